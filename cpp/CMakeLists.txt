@@ -1,0 +1,53 @@
+find_package(Eigen3 REQUIRED NO_MODULE)
+find_package(cereal REQUIRED NO_MODULE)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+
+# What the library, its kernels and the tests of its internals are compiled with.
+add_library(rpensemble_internal INTERFACE)
+target_include_directories(rpensemble_internal INTERFACE src include)
+target_link_libraries(rpensemble_internal INTERFACE Eigen3::Eigen cereal::cereal)
+target_compile_definitions(rpensemble_internal INTERFACE
+  EIGEN_DONT_PARALLELIZE
+  # Keeps our bounds checks in cereal apart from a program's own use of it.
+  cereal=rpensemble_cereal
+  RPENSEMBLE_VERSION="${PROJECT_VERSION}"
+  RPENSEMBLE_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
+target_compile_options(rpensemble_internal INTERFACE
+  -fno-math-errno -fno-trapping-math -ffp-contract=off
+  -Wall -Wextra -Wno-missing-field-initializers
+  # GCC 12 reports its own intrinsics and Eigen's.
+  $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized -Wno-uninitialized>)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+list(FILTER sources EXCLUDE REGEX "kernels/table.cpp$")
+add_library(rpensemble STATIC ${sources})
+add_library(rpensemble::rpensemble ALIAS rpensemble)
+target_compile_features(rpensemble INTERFACE cxx_std_17)
+target_include_directories(rpensemble PUBLIC
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
+target_link_libraries(rpensemble PRIVATE OpenMP::OpenMP_CXX $<BUILD_INTERFACE:rpensemble_internal>)
+
+function(add_kernels isa)
+  add_library(rpensemble_${isa} OBJECT src/kernels/table.cpp)
+  target_compile_definitions(rpensemble_${isa} PRIVATE
+    RPENSEMBLE_ISA="${isa}" RPENSEMBLE_TABLE=${isa}_table)
+  target_compile_options(rpensemble_${isa} PRIVATE -fno-exceptions ${ARGN})
+  target_link_libraries(rpensemble_${isa} PRIVATE rpensemble_internal)
+  target_sources(rpensemble PRIVATE $<TARGET_OBJECTS:rpensemble_${isa}>)
+  set_property(GLOBAL APPEND PROPERTY rpensemble_isas ${isa})
+endfunction()
+
+add_kernels(baseline)  # SSE2 or NEON
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  add_kernels(avx2 -mavx2 -mfma)
+  add_kernels(avx512 -mavx512f -mavx512dq -mavx512bw -mavx512vl -mfma)
+  target_compile_definitions(rpensemble PRIVATE RPENSEMBLE_X86_KERNELS)
+endif()
+
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(rpensembleConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+install(TARGETS rpensemble EXPORT rpensembleTargets ARCHIVE DESTINATION lib)
+install(DIRECTORY include/ DESTINATION include)
+install(EXPORT rpensembleTargets NAMESPACE rpensemble:: DESTINATION lib/cmake/rpensemble)
+install(FILES cmake/rpensembleConfig.cmake ${CMAKE_CURRENT_BINARY_DIR}/rpensembleConfigVersion.cmake
+        DESTINATION lib/cmake/rpensemble)

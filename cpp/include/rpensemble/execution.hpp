@@ -1,0 +1,23 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace rpensemble {
+
+/// How a call runs. Nothing here changes its result.
+struct Execution {
+  /// 0 takes what OpenMP allows at the time of the call; -1 all processors, -2 all but one.
+  int n_threads = 0;
+
+  /// Called on the calling thread about every 50 ms with the share of the work that is done.
+  /// Returning false makes the call throw Cancelled.
+  std::function<bool(double share_done)> on_progress;
+
+  /// Runs an ensemble's searches elsewhere: given a request, it returns the answers of
+  /// search_part (distributed.hpp) for every part of it, in any order.
+  std::function<std::vector<std::string>(const std::string& request)> remote_search;
+};
+
+}  // namespace rpensemble

@@ -1,0 +1,31 @@
+// Tables of named things, such as samplers, that are each defined in a file of their own.
+#pragma once
+
+#include <array>
+#include <string>
+#include <string_view>
+
+#include "support/check.hpp"
+
+#define RPENSEMBLE_DECLARE_ENTRY(name) extern const Entry name;
+#define RPENSEMBLE_ENTRY_ADDRESS(name) &(name),
+
+/// Defines kRegistry from a list macro, so that a new entry takes one line.
+#define RPENSEMBLE_REGISTRY(Type, list) \
+  using Entry = Type;                   \
+  list(RPENSEMBLE_DECLARE_ENTRY) constexpr std::array kRegistry = {list(RPENSEMBLE_ENTRY_ADDRESS)};
+
+namespace rpensemble::detail {
+
+/// The entry of a table of pointers whose `name` matches the value of an option.
+template <class Table>
+const auto& find_named(const Table& table, std::string_view option, std::string_view name) {
+  std::string known;
+  for (const auto* entry : table) {
+    if (entry->name == name) return *entry;
+    known += text(known.empty() ? "'" : ", '", entry->name, "'");
+  }
+  throw InvalidArgument(text("Unknown ", option, " '", name, "'. Choose one of ", known, "."));
+}
+
+}  // namespace rpensemble::detail
