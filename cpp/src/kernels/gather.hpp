@@ -1,0 +1,57 @@
+// Axis projections: columns of the data, transposed into lanes.
+#pragma once
+
+#include "kernels/lanes.hpp"
+
+namespace rpensemble::kernels {
+namespace {
+
+/// Interleaves the lower (Half = 0) or upper halves of two vectors.
+template <int Half, int... Lane>
+RP_INLINE Floats interleave(Floats a, Floats b) {
+  if constexpr (sizeof...(Lane) == kLanes) {
+    return __builtin_shufflevector(a, b, (Half * kLanes / 2 + Lane / 2 + Lane % 2 * kLanes)...);
+  } else {
+    return interleave<Half, Lane..., sizeof...(Lane)>(a, b);
+  }
+}
+
+/// log2(lanes) perfect shuffles transpose a square.
+RP_INLINE void transpose(Floats (&square)[kLanes]) {
+  RP_UNROLL
+  for (int size = 1; size < kLanes; size *= 2) {
+    Floats shuffled[kLanes];
+    RP_UNROLL
+    for (Index i = 0; i < kLanes / 2; ++i) {
+      shuffled[2 * i] = interleave<0>(square[i], square[i + kLanes / 2]);
+      shuffled[2 * i + 1] = interleave<1>(square[i], square[i + kLanes / 2]);
+    }
+    RP_UNROLL
+    for (int i = 0; i < kLanes; ++i) square[i] = shuffled[i];
+  }
+}
+
+void gather(const float* const* columns, Index d, Index n, const std::int32_t* positions,
+            float* z) {
+  constexpr Index kRowBlock = 128;
+  for (Index block = 0; block < n; block += kRowBlock) {
+    for (Index j = 0; j < d; ++j) {
+      for (Index row = block; row < min(n, block + kRowBlock); row += kLanes) {
+        Floats square[kLanes];
+        RP_UNROLL
+        for (int l = 0; l < kLanes; ++l) square[l] = load<Floats>(columns[j * kLanes + l] + row);
+        transpose(square);
+        RP_UNROLL
+        for (int r = 0; r < kLanes; ++r) {
+          if (row + r < n) {
+            const Index position = positions != nullptr ? positions[row + r] : row + r;
+            write(z + (position * d + j) * kLanes, square[r]);
+          }
+        }
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace rpensemble::kernels

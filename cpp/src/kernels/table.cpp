@@ -1,0 +1,43 @@
+// Compiled once for each instruction set, with RPENSEMBLE_ISA naming it.
+#include "kernels/table.hpp"
+
+#include "kernels/discriminant.hpp"
+#include "kernels/gather.hpp"
+#include "kernels/lane_search.hpp"
+#include "kernels/normals.hpp"
+#include "kernels/product.hpp"
+#include "kernels/table_search.hpp"
+#include "kernels/tree_search.hpp"
+
+namespace rpensemble::kernels {
+
+extern const Table RPENSEMBLE_TABLE;
+const Table RPENSEMBLE_TABLE = {
+    .name = RPENSEMBLE_ISA,
+    .lanes = kLanes,
+    .multiply_floats = multiply<Floats, float>,
+    .multiply_doubles = multiply<Doubles, double>,
+    .draw_normals = draw_normals,
+    .gather = gather,
+    .mix = mix,
+    .scatter_add = scatter_add,
+    .orthonormalise = orthonormalise,
+    .scratch_bytes = scratch_bytes,
+    .score_discriminant = score_discriminant,
+    .score_discriminant_precisely = score_discriminant_precisely,
+    .fit_discriminant = fit_discriminant,
+    .quadratic_scores = quadratic_scores,
+    .linear_scores = linear_scores,
+    .screen = screen,
+    .lane_search_bytes = lane_search_bytes,
+    .lane_search = lane_search,
+    .to_probabilities = to_probabilities,
+    .judge = judge,
+    .tally = tally,
+    .search_tree = search_tree,
+    .search_table = search_table,
+    .sort_few = sort_few,
+    .log_kernel_sum = log_kernel_sum,
+};
+
+}  // namespace rpensemble::kernels

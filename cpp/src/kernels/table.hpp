@@ -1,0 +1,174 @@
+// The boundary between the library and its kernels, which are compiled once per instruction set.
+// Only pointers and plain structs cross it: a template or inline function shared between two
+// instruction sets could be linked from the wrong one.
+//
+// "In lanes" means that each entry is `lanes` consecutive floats, one for each projection, aligned
+// to that size. Z[row][column] in lanes is so many projections of the same rows.
+#pragma once
+
+#include <cstdint>
+
+namespace rpensemble::kernels {
+
+using Index = std::int64_t;
+
+/// Kernels work on whole tiles of rows: a matrix in lanes needs this many spare rows at its end.
+constexpr Index kSpareRows = 8;
+/// Dense matrices are padded to a multiple of this many columns, the most lanes of any build.
+constexpr Index kMaxLanes = 16;
+
+/// C (+)= A B. Rows of B and C hold `width` values, a multiple of the vector size.
+template <class T>
+struct Product {
+  const T* a;
+  Index a_row_stride;
+  Index a_column_stride;
+  const T* b;
+  Index b_stride;
+  T* c;
+  Index c_stride;
+  Index rows;
+  Index depth;
+  Index width;
+  bool accumulate;
+  const std::int32_t* a_rows;    ///< optional: the row of A for each row of C
+  const std::int32_t* a_depths;  ///< optional: the columns after which each row of A is zero
+};
+
+/// Rows of Z sorted by class: class k is fitted on [fit_starts[k], fit_starts[k + 1]), and
+/// likewise tested on test_starts, which may be the same rows.
+struct Sample {
+  Index n_classes;
+  const Index* fit_starts;
+  const Index* test_starts;
+  const float* costs;
+  const float* log_priors;     ///< including the costs
+  const std::int32_t* groups;  ///< optional, by row
+  bool leave_one_out;
+};
+
+/// Accumulates the loss of the decisions on test rows.
+struct Verdict {
+  bool smooth;       ///< (1 - probability of the true class)^2 in place of the error count
+  float* loss;       ///< one entry in lanes
+  float* decisions;  ///< optional: the class given to each test row, in lanes
+};
+
+struct Discriminant {
+  Index d;
+  bool quadratic;
+  float shrinkage;
+};
+
+/// Nearest neighbours of each query among the fitted rows of a sample, by brute force.
+struct LaneSearch {
+  const float* z;
+  Index d;
+  const float* queries;
+  Index n_queries;
+  Index first_row;  ///< with leave_one_out, the row of z that the first query is
+  const Index* ks;  ///< ascending
+  Index n_ks;
+  bool winner_only;  ///< allows a vote of 1 for the winner in place of the counts
+  float* votes;      ///< [k][query][class] in lanes, multiplied by the costs
+};
+
+/// What a member adds to its ensemble's total for each class.
+enum class Ballot : std::uint8_t { vote, probability, log_odds };
+
+constexpr Index kLeafSize = 32;
+constexpr Index kFanOut = 8;
+/// Squared distances within this factor count as tied, so that rounding in scaling breaks no tie.
+constexpr double kTieFactor = 1 + 1e-10;
+
+/// Distinct points under an implicit tree of boxes. Box j of level 0 bounds leaf j, and box j of
+/// a higher level bounds boxes [j, j + 1) * kFanOut of the level below.
+struct Tree {
+  Index d;
+  const double* leaves;  ///< [leaf][coordinate][kLeafSize], padded with infinity
+  const double* boxes;   ///< [box / kFanOut][coordinate][low, high][kFanOut]
+  const Index* level_starts;
+  Index n_levels;
+};
+
+/// Distinct points for brute force.
+struct PointTable {
+  Index n;
+  Index d;
+  const double* points;  ///< row-major
+};
+
+/// Receives the k nearest points, those tied with the last, and maybe a few more, in no order.
+struct Candidates {
+  Index k;
+  const double* penalties;  ///< optional: infinity for each point to pass over, else 0
+  double* distances;        ///< squared; with room for every point and 2 * kLeafSize more
+  Index* points;
+  Index count;
+};
+
+struct Table {
+  const char* name;
+  Index lanes;
+
+  void (*multiply_floats)(const Product<float>&);
+  void (*multiply_doubles)(const Product<double>&);
+
+  /// `count` standard normal entries in lanes, rounded up to a pair. `state` is 4 entries.
+  void (*draw_normals)(std::uint32_t* state, Index count, float* out);
+  /// Z[positions[i]][j] in lane l = columns[j * lanes + l][i]; no positions means in order.
+  /// Columns are padded to kMaxLanes.
+  void (*gather)(const float* const* columns, Index d, Index n, const std::int32_t* positions,
+                 float* z);
+  /// out = in (n x d_in) times map (d_in x d_out), all in lanes.
+  void (*mix)(const float* in, Index n, Index d_in, const float* map, Index d_out, float* out);
+  /// out[rows[i]] += values[i] * row, where rows have `width` floats.
+  void (*scatter_add)(const float* row, Index width, const std::int32_t* rows, const float* values,
+                      Index n, float* out);
+  /// Makes the columns of the first n_counted rows orthonormal, and maps all n rows alike.
+  void (*orthonormalise)(float* matrix, Index n_counted, Index n, Index d, void* scratch);
+
+  /// Bytes of scratch for orthonormalise and the discriminant kernels.
+  Index (*scratch_bytes)(Index d, Index n_classes, bool quadratic);
+  /// Returns a bit for each lane that is too ill-conditioned for single precision.
+  unsigned (*score_discriminant)(const Discriminant&, const float* z, const Sample&, const Verdict&,
+                                 void* scratch);
+  void (*score_discriminant_precisely)(const Discriminant&, const float* z, const Sample&,
+                                       const Verdict&, void* scratch);
+  /// LDA: (d + 1) x (classes - 1) in lanes, the slopes and then the intercepts of the log odds
+  /// against class 0. QDA: for each class a packed factor, a shift and a constant.
+  void (*fit_discriminant)(const Discriminant&, const float* z, const Sample&, float* parameters,
+                           void* scratch);
+  /// Log posteriors up to a constant, [row][class] in lanes.
+  void (*quadratic_scores)(const float* parameters, Index d, Index n_classes, const float* z,
+                           Index n, float* scores, void* scratch);
+  void (*linear_scores)(const float* intercepts, Index n_classes, const float* products, Index n,
+                        float* scores);
+  /// For one feature in each lane, likelihood-ratio statistics against no class differences:
+  /// one entry for the means alone, then one for means and variances.
+  void (*screen)(const float* z, const Sample&, float* statistics);
+
+  Index (*lane_search_bytes)(Index largest_k);
+  void (*lane_search)(const LaneSearch&, const Sample&, void* scratch);
+
+  /// Turns [row][class] log scores into probabilities; or scales non-negative ones to sum to 1.
+  void (*to_probabilities)(float* scores, Index n, Index n_classes, bool logarithmic);
+  /// Judges n test rows of class `truth` from scores, which are probabilities if smooth.
+  void (*judge)(const float* scores, Index n, const Sample&, Index truth, Index first_test_row,
+                const Verdict&);
+  /// totals[row][class] += weights * ballot, all in lanes.
+  void (*tally)(const float* scores, Index n, Index n_classes, Ballot, const float* weights,
+                float* totals);
+
+  void (*search_tree)(const Tree&, const double* query, Candidates&);
+  /// `lower_bounds` holds, for each point, a value that is at most its squared distance less
+  /// `offset`; it is padded with infinity to kMaxLanes.
+  void (*search_table)(const PointTable&, const double* query, const float* lower_bounds,
+                       double offset, Candidates&);
+  /// Sorts up to 64 candidates by distance into `distances` and `points`.
+  void (*sort_few)(const Candidates&, double* distances, Index* points);
+  /// The log of the sum of weights * exp(-squared distance / 2).
+  double (*log_kernel_sum)(const Tree&, const double* weights, const double* query);
+};
+
+}  // namespace rpensemble::kernels

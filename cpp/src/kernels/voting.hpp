@@ -1,0 +1,88 @@
+// From class scores, [row][class], to probabilities, losses and ballots.
+#pragma once
+
+#include "kernels/elementary.hpp"
+
+namespace rpensemble::kernels {
+namespace {
+
+/// The first class with the highest score.
+template <class V>
+RP_INLINE V best_class(const V* scores, Index n_classes) {
+  V highest = scores[0];
+  V best = {};
+  V label = {};
+  for (Index k = 1; k < n_classes; ++k) {
+    label += 1;
+    best = scores[k] > highest ? label : best;
+    highest = max(scores[k], highest);
+  }
+  return best;
+}
+
+template <class V>
+void normalise_rows(V* scores, Index n, Index n_classes, bool logarithmic) {
+  for (V* row = scores; row < scores + n * n_classes; row += n_classes) {
+    if (logarithmic) {
+      V highest = row[0];
+      for (Index k = 1; k < n_classes; ++k) highest = max(row[k], highest);
+      for (Index k = 0; k < n_classes; ++k) row[k] = exp(row[k] - highest);
+    }
+    V total = splat<V>(1e-30);
+    for (Index k = 0; k < n_classes; ++k) total += row[k];
+    const V scale = 1 / total;
+    for (Index k = 0; k < n_classes; ++k) row[k] *= scale;
+  }
+}
+
+template <class V>
+void judge_rows(const V* scores, Index n, const Sample& sample, Index truth, Index first_test_row,
+                const Verdict& verdict) {
+  const Index n_classes = sample.n_classes;
+  V loss = {};
+  if (verdict.smooth) {
+    for (Index i = 0; i < n; ++i) {
+      const V miss = 1 - scores[i * n_classes + truth];
+      loss = fma(miss, miss, loss);
+    }
+  } else {
+    const V label = splat<V>(truth);
+    for (Index i = 0; i < n; ++i) {
+      loss = best_class(scores + i * n_classes, n_classes) != label ? loss + 1 : loss;
+    }
+  }
+  write(verdict.loss, fma(loss, splat<V>(sample.costs[truth]), read<V>(verdict.loss)));
+  if (verdict.decisions == nullptr) return;
+  for (Index i = 0; i < n; ++i) {
+    write(verdict.decisions + (first_test_row + i) * kLanes,
+          best_class(scores + i * n_classes, n_classes));
+  }
+}
+
+void to_probabilities(float* scores, Index n, Index n_classes, bool logarithmic) {
+  normalise_rows(reinterpret_cast<Floats*>(scores), n, n_classes, logarithmic);
+}
+
+void judge(const float* scores, Index n, const Sample& sample, Index truth, Index first_test_row,
+           const Verdict& verdict) {
+  judge_rows(reinterpret_cast<const Floats*>(scores), n, sample, truth, first_test_row, verdict);
+}
+
+void tally(const float* scores, Index n, Index n_classes, Ballot ballot, const float* weights,
+           float* totals) {
+  const Floats weight = read<Floats>(weights);
+  const auto* row = reinterpret_cast<const Floats*>(scores);
+  auto* total = reinterpret_cast<Floats*>(totals);
+  for (Index i = 0; i < n; ++i, row += n_classes, total += n_classes) {
+    if (ballot == Ballot::vote) {
+      const Floats best = best_class(row, n_classes);
+      for (Index k = 0; k < n_classes; ++k)
+        total[k] += best == splat<Floats>(k) ? weight : Floats{};
+    } else {
+      for (Index k = 0; k < n_classes; ++k) total[k] = fma(row[k], weight, total[k]);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace rpensemble::kernels
