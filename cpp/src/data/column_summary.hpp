@@ -1,0 +1,41 @@
+// Statistics of one column that hold over the whole range of doubles. NaN is passed over.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "data/matrix.hpp"
+
+namespace rpensemble::detail {
+
+/// The interquartile range of a standard normal distribution.
+constexpr double kNormalQuartileRange = 1.349;
+
+struct Moments {
+  double mean = 0;
+  /// The standard deviation over n; 0 if the column is constant up to rounding.
+  double deviation = 0;
+  /// Two random combinations of the standardised values: copies of a column share them.
+  std::array<double, 2> fingerprint = {};
+};
+
+/// The row weights of the fingerprints.
+struct FingerprintWeights {
+  explicit FingerprintWeights(Index n_rows);
+
+  std::array<std::vector<double>, 2> by_row;
+  std::array<double, 2> totals = {};
+};
+
+Moments moments(const Column& column, const FingerprintWeights& weights);
+
+/// Lower quartile, median and upper quartile, interpolated. It reorders the column.
+std::array<double, 3> quartiles(const Column& column);
+
+/// The value of the column that is nearest to `target`.
+double nearest_value(const Column& column, double target);
+
+/// The mean binary exponent of the non-zero distances from `center`.
+double typical_exponent(const Column& column, double center);
+
+}  // namespace rpensemble::detail

@@ -1,0 +1,34 @@
+// Stratified partitions of rows that keep groups whole.
+#pragma once
+
+#include <vector>
+
+#include "data/labels.hpp"
+#include "support/random.hpp"
+
+namespace rpensemble {
+
+template <class Archive>
+void serialize(Archive& archive, Split& split) {
+  archive(split.train, split.test);
+}
+
+}  // namespace rpensemble
+
+namespace rpensemble::detail {
+
+using Rows = std::vector<std::int32_t>;
+
+Rows all_rows(Index n);
+
+/// The caller's splits, checked, or else folds.
+std::vector<Split> make_splits(const CrossValidation& cv, const Labels& labels, Key seed);
+
+/// Splits rows so that about `test_share` of them are the test rows. A single row or group is on
+/// both sides.
+Split split_rows(const Rows& rows, double test_share, const Labels& labels, Key key);
+
+/// About `most` of the rows, with the same class proportions and every class kept.
+Rows subsample(const Rows& rows, Index most, const Labels& labels, Key key);
+
+}  // namespace rpensemble::detail

@@ -1,0 +1,164 @@
+#include "data/matrix.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "support/buffer.hpp"
+#include "support/check.hpp"
+
+namespace rpensemble::detail {
+namespace {
+
+/// x - x is 0 for finite x and NaN otherwise, so one vectorised sum tests a whole run.
+template <class T>
+bool run_is_finite(const T* values, Index n, Index stride) {
+  T sum = 0;
+  if (stride == 1) {
+#pragma omp simd reduction(+ : sum)
+    for (Index i = 0; i < n; ++i) sum += values[i] * 0;
+  } else {
+    for (Index i = 0; i < n; ++i) sum += values[i * stride] * 0;
+  }
+  return sum == 0;
+}
+
+bool dense_is_finite(const MatrixView& X) {
+  bool finite = true;
+  with_values(X, [&](const auto* values) {
+    if (X.column_stride == 1 && X.row_stride == X.n_columns) {
+      finite = run_is_finite(values, X.n_rows * X.n_columns, 1);
+    } else if (X.row_stride == 1) {
+      for (Index j = 0; j < X.n_columns; ++j) {
+        finite = finite && run_is_finite(values + j * X.column_stride, X.n_rows, 1);
+      }
+    } else {
+      for (Index i = 0; i < X.n_rows; ++i) {
+        finite = finite && run_is_finite(values + i * X.row_stride, X.n_columns, X.column_stride);
+      }
+    }
+  });
+  return finite;
+}
+
+void check_sparse_row(const MatrixView& X, std::string_view name, Index row) {
+  require(0 <= X.row_starts[row] && X.row_starts[row] <= X.row_starts[row + 1], "The start of row ",
+          row, " of sparse ", name, " is out of order. Pass a valid CSR matrix.");
+  Index previous = -1;
+  for (Index at = X.row_starts[row]; at < X.row_starts[row + 1]; ++at) {
+    require(previous < X.column_indices[at] && X.column_indices[at] < X.n_columns, "Row ", row,
+            " of sparse ", name, " has column ", X.column_indices[at], " out of order or range. ",
+            "Sort each row's columns and sum the duplicates.");
+    previous = X.column_indices[at];
+  }
+}
+
+}  // namespace
+
+MatrixView row_range(const MatrixView& X, Index begin, Index end) {
+  MatrixView rows = X;
+  rows.n_rows = end - begin;
+  if (X.is_sparse()) {
+    rows.row_starts += begin;
+  } else if (X.floats != nullptr) {
+    rows.floats += begin * X.row_stride;
+  } else {
+    rows.doubles += begin * X.row_stride;
+  }
+  return rows;
+}
+
+void check_matrix(const MatrixView& X, std::string_view name, bool allow_nan,
+                  const std::vector<std::string>& feature_names, Job& job) {
+  require(0 <= X.n_rows && X.n_rows <= kMostRows && 1 <= X.n_columns && X.n_columns <= kMostColumns,
+          name, " has ", X.n_rows, " rows and ", X.n_columns, " columns. Pass at most ", kMostRows,
+          " rows and from 1 to ", kMostColumns, " columns.");
+  require(X.n_rows == 0 || X.is_sparse() || X.doubles != nullptr || X.floats != nullptr, name,
+          " points to no values. Build the MatrixView from your data.");
+
+  const auto check_value = [&](double value, Index row, Index column) {
+    if (std::isfinite(value) || (allow_nan && std::isnan(value))) return;
+    const std::string place =
+        column < std::ssize(feature_names) ? text("'", feature_names[column], "'") : text(column);
+    throw InvalidArgument(std::isnan(value)
+                              ? text(name, " contains NaN in column ", place, " (row ", row,
+                                     "). Impute the missing ",
+                                     "values, or use AutoProjectionClassifier, which accepts them.")
+                              : text(name, " contains infinity in column ", place, " (row ", row,
+                                     "). Replace it ", "with a finite value, or drop the row."));
+  };
+  // One thread, so that the first bad value is the one reported.
+  const Index step = ceil_div(Index{1} << 22, X.n_columns);
+  job.for_ranges(X.n_rows, step, 0, [&](Index begin, Index end, Index) {
+    if (!X.is_sparse() && dense_is_finite(row_range(X, begin, end))) return;
+    for (Index i = begin; i < end; ++i) {
+      if (X.is_sparse()) {
+        check_sparse_row(X, name, i);
+        for (Index at = X.row_starts[i]; at < X.row_starts[i + 1]; ++at) {
+          check_value(X.doubles[at], i, X.column_indices[at]);
+        }
+        continue;
+      }
+      with_values(X, [&](const auto* values) {
+        for (Index j = 0; j < X.n_columns; ++j) {
+          check_value(values[i * X.row_stride + j * X.column_stride], i, j);
+        }
+      });
+    }
+  });
+}
+
+SparseColumns::SparseColumns(const MatrixView& X) : starts(X.n_columns + 1) {
+  for (Index at = X.row_starts[0]; at < X.row_starts[X.n_rows]; ++at) {
+    ++starts[X.column_indices[at] + 1];
+  }
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  rows.resize(starts.back());
+  values.resize(starts.back());
+  std::vector<Index> next = starts;
+  for (std::int32_t i = 0; i < X.n_rows; ++i) {
+    for (Index at = X.row_starts[i]; at < X.row_starts[i + 1]; ++at) {
+      const Index slot = next[X.column_indices[at]]++;
+      rows[slot] = i;
+      values[slot] = X.doubles[at];
+    }
+  }
+}
+
+void for_each_column(const MatrixView& X, Job& job,
+                     const std::function<void(Index, const Column&)>& visit) {
+  const Index n = X.n_rows;
+  if (X.is_sparse()) {
+    SparseColumns sparse(X);
+    const double cost = 50.0 * static_cast<double>(X.n_columns + sparse.starts.back());
+    job.for_ranges(X.n_columns, 256, cost, [&](Index begin, Index end, Index) {
+      for (Index j = begin; j < end; ++j) {
+        const Index first = sparse.starts[j];
+        const Index count = sparse.starts[j + 1] - first;
+        visit(j, {std::span(sparse.values).subspan(first, count), sparse.rows.data() + first,
+                  n - count});
+      }
+    });
+    return;
+  }
+  // Enough columns at once to use whole cache lines of a row-major matrix.
+  const Index width = std::min<Index>(n < 1000 ? 32 : 8, ceil_div(X.n_columns, job.n_threads()));
+  std::vector<Buffer<double>> copies(job.n_threads());
+  const double cost = 2.0 * static_cast<double>(n * X.n_columns);
+  job.for_ranges(X.n_columns, width, cost, [&](Index begin, Index end, Index thread) {
+    double* copy = room(copies[thread], width * n);
+    with_values(X, [&](const auto* values) {
+      constexpr Index kRows = 64;
+      for (Index first = 0; first < n; first += kRows) {
+        for (Index j = begin; j < end; ++j) {
+          for (Index i = first; i < std::min(n, first + kRows); ++i) {
+            copy[(j - begin) * n + i] = values[i * X.row_stride + j * X.column_stride];
+          }
+        }
+      }
+    });
+    for (Index j = begin; j < end; ++j) visit(j, {std::span(copy + (j - begin) * n, n)});
+  });
+}
+
+}  // namespace rpensemble::detail

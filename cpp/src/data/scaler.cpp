@@ -1,0 +1,211 @@
+#include "data/scaler.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <numeric>
+#include <tuple>
+
+#include "data/column_summary.hpp"
+#include "support/buffer.hpp"
+#include "support/check.hpp"
+
+namespace rpensemble::detail {
+namespace {
+
+/// Scaled values stop here, so that their squares and sums of squares stay finite.
+template <class T>
+constexpr double kLargestScaled = sizeof(T) == sizeof(float) ? 1e9 : 1e140;
+
+template <class T>
+T bounded(double scaled) {
+  return static_cast<T>(
+      std::isnan(scaled) ? 0 : std::min(std::max(scaled, -kLargestScaled<T>), kLargestScaled<T>));
+}
+
+template <class T>
+T soft_clip(T value, T inverse_clip) {
+  return value / std::sqrt(1 + value * value * (inverse_clip * inverse_clip));
+}
+
+/// For each column, the first one that it copies (itself, mostly), or -1 if it is constant.
+/// Once scaled, a column in other units is a copy too.
+std::vector<std::int32_t> find_originals(const std::vector<Moments>& summaries, bool scaled) {
+  const double tolerance = scaled ? 1e-9 : 0;
+  std::vector<std::pair<double, std::int32_t>> order;
+  std::vector<std::int32_t> originals(summaries.size(), -1);
+  for (std::int32_t j = 0; j < std::ssize(summaries); ++j) {
+    const Moments& own = summaries[j];
+    if (own.deviation == 0) continue;
+    order.emplace_back(scaled ? own.fingerprint[0] : own.fingerprint[0] * own.deviation + own.mean,
+                       j);
+  }
+  std::ranges::sort(order);
+  std::vector<std::int32_t> run;
+  for (Index i = 0; i < std::ssize(order); ++i) {
+    run.push_back(order[i].second);
+    if (i + 1 < std::ssize(order) && order[i + 1].first - order[i].first <= tolerance) continue;
+    std::ranges::sort(run);
+    auto distinct_end = run.begin();
+    for (const auto j : run) {
+      const auto twin = std::find_if(run.begin(), distinct_end, [&](auto other) {
+        return std::abs(summaries[other].fingerprint[1] - summaries[j].fingerprint[1]) <=
+                   tolerance &&
+               (scaled || summaries[other].deviation == summaries[j].deviation);
+      });
+      if (twin == distinct_end) *distinct_end++ = j;
+      originals[j] = *twin;
+    }
+    run.clear();
+  }
+  return originals;
+}
+
+template <class T>
+void transform_sparse(const Scaler& scaler, const MatrixView& X, T* out, Index row_stride,
+                      Index feature_stride) {
+  const auto scaled = [&](double value, Index j) {
+    return bounded<T>((value - scaler.center[j]) * (1 / scaler.scale[j] / scaler.unit));
+  };
+  for (Index f = 0; f < scaler.n_features(); ++f) {
+    const T zero = scaled(0, scaler.columns[f]);
+    for (Index i = 0; i < X.n_rows; ++i) out[i * row_stride + f * feature_stride] = zero;
+  }
+  for (Index i = 0; i < X.n_rows; ++i) {
+    for (Index at = X.row_starts[i]; at < X.row_starts[i + 1]; ++at) {
+      const Index j = X.column_indices[at];
+      const Index f = scaler.feature_of[j];
+      if (f < 0 || scaler.columns[f] != j) continue;
+      out[i * row_stride + f * feature_stride] = scaled(X.doubles[at], j);
+    }
+  }
+}
+
+/// In tiles, so that both sides stay in cache whatever their layouts.
+template <class Source, class T>
+void transform_dense(const Scaler& scaler, const Source* values, const MatrixView& X, T* out,
+                     Index row_stride, Index feature_stride) {
+  constexpr Index kTile = 64;
+  for (Index first = 0; first < X.n_rows; first += kTile) {
+    const Index end = std::min(X.n_rows, first + kTile);
+    for (Index f = 0; f < scaler.n_features(); ++f) {
+      const Index j = scaler.columns[f];
+      const double center = scaler.center[j];
+      const double factor = 1 / scaler.scale[j] / scaler.unit;
+      const Source* source = values + j * X.column_stride;
+      T* target = out + f * feature_stride;
+      for (Index i = first; i < end; ++i) {
+        target[i * row_stride] = bounded<T>((source[i * X.row_stride] - center) * factor);
+      }
+    }
+  }
+}
+
+}  // namespace
+
+Scaler::Scaler(const MatrixView& X, Scaling scaling, Job& job)
+    : feature_of(X.n_columns, -1),
+      center(X.n_columns),
+      scale(X.n_columns, 1),
+      spread(X.n_columns, 1) {
+  const FingerprintWeights weights(X.n_rows);
+  std::vector<Moments> summaries(X.n_columns);
+  std::vector<double> exponents(X.n_columns, -1000);
+  for_each_column(X, job, [&](Index j, const Column& column) {
+    const Moments& own = summaries[j] = moments(column, weights);
+    center[j] = own.mean;
+    if (own.deviation == 0) return;
+    if (scaling == Scaling::none) {
+      // Centring on one of the values keeps whole numbers whole, and so keeps ties.
+      center[j] = nearest_value(column, own.mean);
+      exponents[j] = typical_exponent(column, center[j]);
+      spread[j] = own.deviation;
+    } else if (scaling == Scaling::standard) {
+      scale[j] = own.deviation;
+    } else {
+      const auto [lower, median, upper] = quartiles(column);
+      center[j] = median;
+      scale[j] = upper - lower > 1e-300 ? upper - lower : kNormalQuartileRange * own.deviation;
+    }
+  });
+  if (scaling == Scaling::none) {
+    unit = std::ldexp(1.0, static_cast<int>(std::min(std::ranges::max(exponents), 1000.0)));
+    for (double& value : spread) value /= unit;
+  }
+
+  const auto originals = find_originals(summaries, scaling != Scaling::none);
+  for (std::int32_t j = 0; j < X.n_columns; ++j) {
+    const Moments& own = summaries[j];
+    digest += Random(std::bit_cast<Key>(own.mean + own.deviation * own.fingerprint[0]) + j).bits();
+    if (originals[j] == j) {
+      feature_of[j] = static_cast<std::int32_t>(columns.size());
+      columns.push_back(j);
+    } else if (originals[j] >= 0) {
+      feature_of[j] = feature_of[originals[j]];
+    }
+  }
+  require(!columns.empty(), "All ", X.n_columns, " feature(s) of X are constant over its ",
+          X.n_rows,
+          " rows, so nothing tells the classes apart. Pass at least one column that varies.");
+}
+
+Scaler Scaler::for_columns(std::vector<std::int32_t> chosen) const {
+  Scaler result = *this;
+  result.columns = std::move(chosen);
+  std::ranges::fill(result.feature_of, -1);
+  for (std::int32_t f = 0; f < result.n_features(); ++f) result.feature_of[result.columns[f]] = f;
+  return result;
+}
+
+template <class T>
+void Scaler::transform(const MatrixView& X, T* out, Index row_stride, Index feature_stride) const {
+  if (X.is_sparse()) {
+    transform_sparse(*this, X, out, row_stride, feature_stride);
+  } else {
+    with_values(X, [&](const auto* values) {
+      transform_dense(*this, values, X, out, row_stride, feature_stride);
+    });
+  }
+  if (!(clip > 0)) return;
+  const bool by_column = row_stride == 1;
+  const auto inverse_clip = static_cast<T>(1 / clip);
+  for (Index line = 0; line < (by_column ? n_features() : X.n_rows); ++line) {
+    T* values = out + line * (by_column ? feature_stride : row_stride);
+    const Index length = by_column ? X.n_rows : n_features();
+    for (Index i = 0; i < length; ++i) values[i] = soft_clip(values[i], inverse_clip);
+  }
+}
+
+template <class T>
+void Scaler::transform(const MatrixView& X, T* out, Index row_stride, Index feature_stride,
+                       Job& job) const {
+  const Index step = round_up(ceil_div(Index{1} << 17, n_features()), 64);
+  job.for_ranges(X.n_rows, step, static_cast<double>(X.n_rows * n_features()),
+                 [&](Index begin, Index end, Index) {
+                   transform(row_range(X, begin, end), out + begin * row_stride, row_stride,
+                             feature_stride);
+                 });
+}
+
+template void Scaler::transform(const MatrixView&, float*, Index, Index) const;
+template void Scaler::transform(const MatrixView&, double*, Index, Index) const;
+template void Scaler::transform(const MatrixView&, float*, Index, Index, Job&) const;
+template void Scaler::transform(const MatrixView&, double*, Index, Index, Job&) const;
+
+float Scaler::transform(double value, Index column) const {
+  const auto scaled = bounded<float>((value - center[column]) * (1 / scale[column] / unit));
+  return clip > 0 ? soft_clip(scaled, static_cast<float>(1 / clip)) : scaled;
+}
+
+void Scaler::validate(Index expected_columns) const {
+  require_stored(n_columns() == expected_columns && scale.size() == center.size() &&
+                     spread.size() == center.size() && feature_of.size() == center.size(),
+                 "size of the scaling");
+  require_stored(
+      !columns.empty() && all_below(columns, n_columns()) &&
+          std::ranges::adjacent_find(columns, std::greater_equal()) == columns.end() &&
+          std::ranges::all_of(feature_of, [&](Index f) { return -1 <= f && f < n_features(); }),
+      "list of features");
+}
+
+}  // namespace rpensemble::detail
