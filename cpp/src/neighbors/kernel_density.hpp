@@ -1,0 +1,51 @@
+#pragma once
+
+#include <vector>
+
+#include "neighbors/box_tree.hpp"
+
+namespace rpensemble::detail {
+
+/// A Gaussian product-kernel density estimate, relative to its largest value on its own points.
+class KernelDensity {
+ public:
+  KernelDensity() = default;
+  /// `points` is row-major, with d columns.
+  KernelDensity(const std::vector<double>& points, Index d, Job& job);
+
+  [[nodiscard]] Index n_columns() const { return std::ssize(inverse_bandwidths_); }
+  /// log(f(x) / sup f) for n row-major points.
+  void log_relative(const double* points, Index n, double* out) const;
+  /// A rough cost of one point.
+  [[nodiscard]] double nanoseconds() const;
+
+  template <class Archive>
+  void save(Archive& archive) const {
+    archive(inverse_bandwidths_, centers_, masses_, log_peak_);
+  }
+  template <class Archive>
+  void load(Archive& archive) {
+    archive(inverse_bandwidths_, centers_, masses_, log_peak_);
+    restore();
+  }
+
+ private:
+  void in_bandwidths(const double* point, double* out) const;
+  void merge_cells();
+  void build_tree(Job& job);
+  void find_peak(Job& job);
+  void restore();
+  [[nodiscard]] double log_sum(const double* point_in_bandwidths) const;
+
+  /// 0 for a constant column.
+  std::vector<double> inverse_bandwidths_;
+  /// Row-major, in units of the bandwidths.
+  std::vector<double> centers_;
+  std::vector<double> masses_;
+  double log_peak_ = 0;
+  BoxTree tree_;
+  std::vector<std::int32_t> tree_order_;
+  std::vector<double> tree_masses_;
+};
+
+}  // namespace rpensemble::detail

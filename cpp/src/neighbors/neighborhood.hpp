@@ -1,0 +1,73 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "data/labels.hpp"
+#include "data/scaler.hpp"
+#include "neighbors/electorate.hpp"
+#include "rpensemble/neighbors_classifier.hpp"
+
+namespace rpensemble::detail {
+
+/// Labelled, scaled and indexed training rows: what both neighbour classifiers predict from.
+struct Neighborhood {
+  using Visit = std::function<void(Index row, const Nearest& nearest)>;
+
+  Neighborhood() = default;
+  Neighborhood(const MatrixView& X, const Labels& labels, Scaling scaling,
+               const ClassWeight& class_weight, Job& job);
+
+  [[nodiscard]] Index n_rows() const { return std::ssize(y); }
+  [[nodiscard]] Index n_classes() const { return std::ssize(costs); }
+
+  /// Row-major scaled rows.
+  [[nodiscard]] std::vector<double> scaled(const MatrixView& X, Job& job) const;
+
+  /// Finds k_of(row) neighbours of each row of X, in parallel and in bounded memory.
+  void search(const MatrixView& X, const std::function<Index(Index)>& k_of, Index largest_k,
+              const Visit& visit, Job& job) const;
+  void search(const MatrixView& X, Index k, const Visit& visit, Job& job) const;
+  [[nodiscard]] Neighbors kneighbors(const MatrixView& X, Index k, Job& job) const;
+  /// Of each training row among the others.
+  [[nodiscard]] Neighbors kneighbors(Index k, Job& job) const;
+
+  /// Turns one row's votes into probabilities.
+  void to_probabilities(double* votes) const;
+
+  template <class Archive>
+  void save(Archive& archive) const {
+    archive(scaler, dimension, y, costs, index.points());
+  }
+  template <class Archive>
+  void load(Archive& archive) {
+    std::vector<double> points;
+    archive(scaler, dimension, y, costs, points);
+    restore(points);
+  }
+
+  Scaler scaler;
+  /// The d of the formulas: constant and copied columns do not count.
+  Index dimension = 0;
+  std::vector<int> y;
+  std::vector<double> costs;
+  NeighborIndex index;
+  Electorate electorate;
+
+ private:
+  /// The same for n points, which place(begin, end, out) writes a range at a time.
+  void search_points(Index n, const std::function<void(Index, Index, double*)>& place,
+                     const std::function<Index(Index)>& k_of, Index largest_k, const Visit& visit,
+                     Job& job) const;
+  void restore(const std::vector<double>& points);
+  void list_rows(const Nearest& nearest, Index k, Index skipped_row, double* distances,
+                 Index* rows) const;
+};
+
+/// Tasks of at most 50 ms and 8 MB. Long ones search faster, since they can sort their queries.
+Index rows_per_task(Index n, Index d, double nanoseconds, const Job& job);
+
+/// Whether stored values are small enough for their squared distances to stay finite.
+bool are_coordinates(const std::vector<double>& values);
+
+}  // namespace rpensemble::detail

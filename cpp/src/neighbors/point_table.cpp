@@ -1,0 +1,74 @@
+#include "neighbors/point_table.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "kernels/dispatch.hpp"
+
+namespace rpensemble::detail {
+
+PointTable::PointTable(std::vector<double> points, Index d)
+    : n_(std::ssize(points) / d), d_(d), points_(std::move(points)), center_(d) {
+  // Rounding errors grow with the distance from the centre, and a median ignores outliers.
+  std::vector<double> sample(std::min<Index>(n_, 15));
+  const Index size = std::ssize(sample);
+  for (Index j = 0; j < d; ++j) {
+    for (Index i = 0; i < size; ++i) sample[i] = points_[i * n_ / size * d + j];
+    std::ranges::nth_element(sample, sample.begin() + size / 2);
+    center_[j] = sample[size / 2];
+  }
+  panels_.resize(stride() * (d + 1));
+  for (Index i = 0; i < stride(); ++i) {
+    float* column = &panels_[i / kPanel * kPanel * (d + 1) + i % kPanel];
+    column[d * kPanel] = i < n_
+                             ? static_cast<float>(shrunk(to_frame(&points_[i * d], column, kPanel)))
+                             : std::numeric_limits<float>::infinity();
+  }
+}
+
+double PointTable::to_frame(const double* point, float* out, Index stride) const {
+  // Clamping moves no two points apart, so the bounds hold, and it keeps every product finite.
+  constexpr double kLargest = 1e13;
+  double squared_length = 0;
+  for (Index j = 0; j < d_; ++j) {
+    const double value = std::clamp(point[j] - center_[j], -kLargest, kLargest);
+    out[j * stride] = static_cast<float>(value);
+    squared_length += value * value;
+  }
+  return squared_length;
+}
+
+double PointTable::shrunk(double squared_length) const {
+  // d + 1 roundings in the sum and three in its terms, on at most 2 (|q|^2 + |x|^2); the absolute
+  // term covers underflow.
+  const auto roundings = static_cast<double>(d_ + 8);
+  return squared_length * (1 - roundings * std::numeric_limits<float>::epsilon()) -
+         roundings * 1e-30;
+}
+
+void PointTable::bound_distances(const double* queries, Index n_queries, float* bounds,
+                                 double* offsets, Buffer<float>& scratch) const {
+  // |q - x|^2 = (-2 q, 1) . (x, |x|^2) + |q|^2
+  const Index depth = d_ + 1;
+  float* rows = room(scratch, n_queries * depth);
+  for (Index q = 0; q < n_queries; ++q) {
+    float* row = rows + q * depth;
+    offsets[q] = shrunk(to_frame(queries + q * d_, row, 1));
+    for (Index j = 0; j < d_; ++j) row[j] *= -2;
+    row[d_] = 1;
+  }
+  for (Index first = 0; first < n_; first += kPanel) {
+    kernels::active().multiply_floats({.a = rows,
+                                       .a_row_stride = depth,
+                                       .a_column_stride = 1,
+                                       .b = &panels_[first * depth],
+                                       .b_stride = kPanel,
+                                       .c = bounds + first,
+                                       .c_stride = stride(),
+                                       .rows = n_queries,
+                                       .depth = depth,
+                                       .width = kPanel});
+  }
+}
+
+}  // namespace rpensemble::detail

@@ -1,0 +1,37 @@
+#include "neighbors/scheme.hpp"
+
+#include <algorithm>
+
+#include "support/registry.hpp"
+
+// clang-format off
+#define RPENSEMBLE_SCHEMES(entry) \
+  entry(kOptimal) \
+  entry(kUniform) \
+  entry(kBagged) \
+  entry(kSubsampled) \
+  entry(kGeometric) \
+  entry(kHigherOrder)
+// clang-format on
+
+namespace rpensemble::detail {
+
+RPENSEMBLE_REGISTRY(Scheme, RPENSEMBLE_SCHEMES)
+
+const Scheme& find_scheme(std::string_view name) { return find_named(kRegistry, "weights", name); }
+
+double resample_share(const SchemeSize& size) {
+  const double d = size.d;
+  const double ratio = std::pow(2 * std::pow(std::tgamma(2 + 2 / d), 2), d / (d + 4));
+  return std::min(1.0, ratio / static_cast<double>(size.k));
+}
+
+Index resample_rows(const SchemeSize& size) {
+  return std::max<Index>(1, std::llround(resample_share(size) * static_cast<double>(size.n)));
+}
+
+Index resample_reach(const SchemeSize& size, double share) {
+  return std::min(size.n, static_cast<Index>(std::ceil(std::log(1e12) / share)));
+}
+
+}  // namespace rpensemble::detail

@@ -1,0 +1,16 @@
+// The plain k-nearest-neighbour vote.
+#include "neighbors/scheme.hpp"
+
+namespace rpensemble::detail {
+namespace {
+
+std::vector<double> weights(const SchemeSize& size) {
+  std::vector<double> result(size.k, 1.0);
+  return result;
+}
+
+}  // namespace
+
+extern const Scheme kUniform = {"uniform", weights};
+
+}  // namespace rpensemble::detail

@@ -1,0 +1,56 @@
+#include "neighbors/sites.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+
+#include "support/random.hpp"
+
+namespace rpensemble::detail {
+
+Sites::Sites(std::span<const double> points, Index d) : starts(1), rows(points.size() / d) {
+  const Index n = std::ssize(rows);
+  const auto point = [&](Index row) { return points.subspan(row * d, d); };
+  const std::size_t mask = std::bit_ceil(2 * rows.size()) - 1;
+  // Hashing in a pass of its own lets the table's cache misses overlap.
+  std::vector<std::uint32_t> hashes(n);
+  for (Index row = 0; row < n; ++row) {
+    Key hash = 0;
+    // Adding zero turns -0 into 0.
+    for (const double x : point(row)) hash = Random(hash ^ std::bit_cast<Key>(x + 0.0)).bits();
+    hashes[row] = static_cast<std::uint32_t>(hash);
+  }
+  std::vector<std::int32_t> first_rows(mask + 1, -1);
+  std::vector<std::int32_t> site_of(n);
+  for (std::int32_t row = 0; row < n; ++row) {
+    std::size_t slot = hashes[row] & mask;
+    while (first_rows[slot] >= 0 && (hashes[first_rows[slot]] != hashes[row] ||
+                                     !std::ranges::equal(point(first_rows[slot]), point(row)))) {
+      slot = (slot + 1) & mask;
+    }
+    if (first_rows[slot] < 0) {
+      first_rows[slot] = row;
+      site_of[row] = static_cast<std::int32_t>(size());
+      starts.push_back(0);
+    }
+    site_of[row] = site_of[first_rows[slot]];
+    ++starts[site_of[row] + 1];
+  }
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  std::vector<std::int32_t> next = starts;
+  for (std::int32_t row = 0; row < n; ++row) rows[next[site_of[row]]++] = row;
+}
+
+void Sites::renumber(const std::vector<std::int32_t>& order) {
+  Sites result;
+  result.starts.reserve(starts.size());
+  result.rows.reserve(rows.size());
+  result.starts.push_back(0);
+  for (const auto site : order) {
+    for (const auto row : rows_at(site)) result.rows.push_back(row);
+    result.starts.push_back(static_cast<std::int32_t>(result.rows.size()));
+  }
+  *this = std::move(result);
+}
+
+}  // namespace rpensemble::detail

@@ -1,0 +1,154 @@
+#include "neighbors/tuning.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace rpensemble::detail {
+namespace {
+
+/// Past this much searching, the best size is settled on a subsample of at least kFewestHeldOut.
+constexpr double kSearchNanoseconds = 4e9;
+constexpr Index kFewestHeldOut = 10'000;
+
+Rows rows_outside(const Rows& rows, Index n) {
+  std::vector<bool> inside(n);
+  for (const auto row : rows) inside[row] = true;
+  Rows outside;
+  for (std::int32_t row = 0; row < n; ++row) {
+    if (!inside[row]) outside.push_back(row);
+  }
+  return outside;
+}
+
+/// Whether a class has the first of the largest weighted votes.
+bool wins(const double* votes, const std::vector<double>& costs, Index label) {
+  const double own = votes[label] * costs[label];
+  Index n_ahead = 0;
+  for (Index k = 0; k < std::ssize(costs); ++k) {
+    n_ahead +=
+        votes[k] * costs[k] > own * (k < label ? 1 - kVoteTolerance : 1 + kVoteTolerance) ? 1 : 0;
+  }
+  return n_ahead == 0;
+}
+
+}  // namespace
+
+double largest_size(Index n, double share, double exponent) {
+  const auto even = static_cast<double>(std::min(n, kMostRowsForEvenGrid));
+  return share * even * std::pow(static_cast<double>(n) / even, exponent);
+}
+
+std::vector<double> make_grid(double low, double high, Index n) {
+  std::vector<double> grid(kGridSize);
+  for (Index i = 0; i < kGridSize; ++i) {
+    const double step = static_cast<double>(i) / (kGridSize - 1);
+    grid[i] =
+        n <= kMostRowsForEvenGrid ? low + (high - low) * step : low * std::pow(high / low, step);
+  }
+  return grid;
+}
+
+std::vector<Index> whole_grid(Index low, Index high, Index n) {
+  std::vector<Index> grid;
+  for (const double value :
+       make_grid(static_cast<double>(low), static_cast<double>(std::max(low, high)), n)) {
+    if (grid.empty() || std::llround(value) > grid.back()) grid.push_back(std::llround(value));
+  }
+  return grid;
+}
+
+Validation::Validation(const Neighborhood& neighborhood, const Labels& labels,
+                       const CrossValidation& cv, Key seed, Index largest_reach)
+    : neighborhood_(neighborhood),
+      largest_reach_(largest_reach),
+      splits_(make_splits(cv, labels, seed)) {
+  const auto affordable =
+      static_cast<Index>(kSearchNanoseconds / neighborhood.index.nanoseconds(largest_reach));
+  const Index most = ceil_div(std::max(kFewestHeldOut, affordable), std::ssize(splits_));
+  for (Split& split : splits_) {
+    split.test = subsample(split.test, most, labels, derive(seed, Stream::subsample));
+  }
+}
+
+Index Validation::fewest_training_rows() const {
+  Index fewest = neighborhood_.n_rows();
+  for (const Split& split : splits_) fewest = std::min(fewest, std::ssize(split.train));
+  return fewest;
+}
+
+double Validation::growth() const {
+  Index total = 0;
+  for (const Split& split : splits_) total += std::ssize(split.train);
+  return static_cast<double>(neighborhood_.n_rows() * std::ssize(splits_)) /
+         static_cast<double>(total);
+}
+
+std::vector<double> Validation::errors(Index n_candidates, const Reach& reach, const Poll& poll,
+                                       Job& job) const {
+  const NeighborIndex& index = neighborhood_.index;
+  const Index d = index.dimension();
+  const Index n_classes = neighborhood_.n_classes();
+  const std::vector<double>& costs = neighborhood_.costs;
+  const std::vector<double> points = index.points();
+  const double nanoseconds = index.nanoseconds(largest_reach_);
+  Electorate electorate = neighborhood_.electorate;
+
+  // Whole counts, by true class, add up the same on any number of threads.
+  struct Scratch {
+    Searcher searcher;
+    Buffer<double> queries;
+    Buffer<double> votes;
+    Buffer<Index> mistakes;
+  };
+  std::vector<Scratch> scratches(job.n_threads());
+  double total_cost = 0;
+  for (const Split& split : splits_) {
+    job.plan(std::ssize(split.test));
+    for (const auto row : split.test) total_cost += costs[neighborhood_.y[row]];
+  }
+  for (const Split& split : splits_) {
+    const Index n_train = std::ssize(split.train);
+    const Index n_test = std::ssize(split.test);
+    const Rows absent = rows_outside(split.train, neighborhood_.n_rows());
+    electorate.set_voting(absent, false);
+    const auto score_rows = [&](Index begin, Index end, Index thread) {
+      Scratch& scratch = scratches[thread];
+      double* queries = room(scratch.queries, (end - begin) * d);
+      double* votes = room(scratch.votes, n_candidates * n_classes);
+      Index* mistakes = room(scratch.mistakes, n_candidates * n_classes);
+      const std::int32_t* rows = &split.test[begin];
+      for (Index i = 0; i < end - begin; ++i) std::copy_n(&points[rows[i] * d], d, queries + i * d);
+      scratch.searcher.search(
+          index, queries, end - begin, electorate.penalties(),
+          [&](Index i) { return reach(rows[i], n_train); },
+          [&](Index i, const Nearest& nearest) {
+            poll(electorate, nearest, rows[i], n_train, votes);
+            const int truth = neighborhood_.y[rows[i]];
+            for (Index c = 0; c < n_candidates; ++c) {
+              mistakes[c * n_classes + truth] += wins(votes + c * n_classes, costs, truth) ? 0 : 1;
+            }
+          });
+      job.advance(end - begin);
+    };
+    job.for_ranges(n_test, rows_per_task(n_test, d, nanoseconds, job),
+                   nanoseconds * static_cast<double>(n_test), score_rows);
+    electorate.set_voting(absent, true);
+  }
+
+  std::vector<double> result(n_candidates);
+  for (Index i = 0; i < n_candidates * n_classes; ++i) {
+    Index count = 0;
+    for (const Scratch& scratch : scratches) {
+      count += scratch.mistakes.empty() ? 0 : scratch.mistakes[i];
+    }
+    result[i / n_classes] += static_cast<double>(count) * costs[i % n_classes];
+  }
+  for (double& error : result) error /= total_cost;
+  return result;
+}
+
+Index best_candidate(const std::vector<double>& errors) {
+  return std::ranges::min_element(errors) - errors.begin();
+}
+
+}  // namespace rpensemble::detail

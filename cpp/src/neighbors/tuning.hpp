@@ -1,0 +1,56 @@
+// Cross-validation of neighbour rules. One search for each held-out row scores every candidate.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "data/folds.hpp"
+#include "neighbors/neighborhood.hpp"
+
+namespace rpensemble::detail {
+
+constexpr Index kGridSize = 40;
+/// Up to this many rows the grids are the thesis's, whose cost grows as n^2.
+constexpr Index kMostRowsForEvenGrid = 2000;
+
+/// The largest size worth trying: `share` of the rows for small n, and growing as n^exponent above.
+double largest_size(Index n, double share, double exponent);
+
+/// Values from `low` to `high`: evenly spaced for small n, geometric above.
+std::vector<double> make_grid(double low, double high, Index n);
+
+/// The distinct whole numbers nearest to a grid.
+std::vector<Index> whole_grid(Index low, Index high, Index n);
+
+class Validation {
+ public:
+  /// The neighbours that a held-out row needs when n_train rows vote.
+  using Reach = std::function<Index(Index row, Index n_train)>;
+  /// Writes votes[candidate][class] for a held-out row.
+  using Poll = std::function<void(const Electorate&, const Nearest&, Index row, Index n_train,
+                                  double* votes)>;
+
+  /// Holds out fewer rows where a search for `largest_reach` neighbours of each would cost too
+  /// much.
+  Validation(const Neighborhood& neighborhood, const Labels& labels, const CrossValidation& cv,
+             Key seed, Index largest_reach);
+
+  [[nodiscard]] const std::vector<Split>& splits() const { return splits_; }
+  [[nodiscard]] Index fewest_training_rows() const;
+  /// All rows over the mean training size: 5/4 for five folds.
+  [[nodiscard]] double growth() const;
+
+  /// The cost-weighted error rate of each candidate.
+  [[nodiscard]] std::vector<double> errors(Index n_candidates, const Reach& reach, const Poll& poll,
+                                           Job& job) const;
+
+ private:
+  const Neighborhood& neighborhood_;
+  Index largest_reach_;
+  std::vector<Split> splits_;
+};
+
+/// The first of the least errors.
+Index best_candidate(const std::vector<double>& errors);
+
+}  // namespace rpensemble::detail
