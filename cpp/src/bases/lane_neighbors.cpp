@@ -1,0 +1,89 @@
+#include "bases/lane_neighbors.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "kernels/lane_buffer.hpp"
+
+namespace rpensemble::detail {
+
+bool LaneNeighbors::wants_trees(Index n_rows, Index d, Index n_queries) {
+  return d <= 16 && n_rows >= 80 * lanes() + (Index{100} << d) && n_queries >= 400;
+}
+
+LaneNeighbors::LaneNeighbors(const Projected& rows, const Sample& sample, const BaseSpec& spec,
+                             Index n_queries, BaseScratch& scratch)
+    : z_(rows.z), sample_(sample), d_(spec.d), scratch_(scratch), ks_(spec.n_neighbors) {
+  const Index n = n_fitted(sample);
+  for (Index& k : ks_) k = std::min(k, std::max<Index>(n - (sample.leave_one_out ? 1 : 0), 1));
+  if (!wants_trees(n, d_, n_queries)) return;
+
+  std::vector<int> y(n);
+  for (int k = 0; k < sample.n_classes; ++k) {
+    std::fill(y.begin() + sample.fit_starts[k], y.begin() + sample.fit_starts[k + 1], k);
+  }
+  const std::span groups(sample.groups, sample.groups != nullptr ? n : 0);
+  for (Index lane = 0; lane < rows.n_lanes; ++lane) {
+    NeighborIndex index(read_lane<double>(z_, n * d_, lane), d_, *scratch.job);
+    LeaveOut leave_out(Electorate(index.sites(), y, sample.n_classes), groups);
+    trees_.push_back({std::move(index), std::move(leave_out)});
+  }
+}
+
+Index LaneNeighbors::chunk() const {
+  if (!trees_.empty()) {
+    return std::max<Index>(256, (Index{1} << 18) / (std::ssize(ks_) * sample_.n_classes));
+  }
+  return n_fitted(sample_) * (ks_.back() + d_) < 1'000'000 ? 64 : 4;
+}
+
+float* LaneNeighbors::vote(const float* queries, Index n, Index first_row, bool winner_only) {
+  const kernels::Table& kernel = kernels::active();
+  float* votes = lane_room(scratch_.floats, std::ssize(ks_) * n, sample_.n_classes);
+  for (Index lane = 0; lane < std::ssize(trees_); ++lane) {
+    vote_by_tree(lane, queries, n, first_row, votes);
+  }
+  if (trees_.empty()) {
+    if (n_fitted(sample_) > 1000) scratch_.job->checkpoint();
+    kernel.lane_search(
+        {z_, d_, queries, n, first_row, ks_.data(), std::ssize(ks_), winner_only, votes}, sample_,
+        room(scratch_.bytes, kernel.lane_search_bytes(ks_.back())));
+  }
+  return votes;
+}
+
+void LaneNeighbors::vote_by_tree(Index lane, const float* queries, Index n, Index first_row,
+                                 float* votes) {
+  auto& [index, leave_out] = trees_[lane];
+  const Index n_classes = sample_.n_classes;
+  const Index n_lanes = lanes();
+  const std::vector<double> points = read_lane<double>(queries, n * d_, lane);
+  std::vector<double> counts(ks_.size() * n_classes);
+  const auto store = [&](Index query) {
+    if (query % 1024 == 0) scratch_.job->checkpoint();
+    for (Index i = 0; i < std::ssize(ks_); ++i) {
+      for (Index k = 0; k < n_classes; ++k) {
+        votes[((i * n + query) * n_classes + k) * n_lanes + lane] =
+            static_cast<float>(counts[i * n_classes + k]) * sample_.costs[k];
+      }
+    }
+  };
+  if (!sample_.leave_one_out) {
+    searcher_.search(
+        index, points.data(), n, nullptr, [&](Index) { return ks_.back(); },
+        [&](Index query, const Nearest& nearest) {
+          leave_out.electorate().count(nearest, ks_, counts.data());
+          store(query);
+        });
+    return;
+  }
+  std::vector<std::int32_t> rows(n);
+  std::iota(rows.begin(), rows.end(), first_row);
+  leave_out.sort_for_search(rows);
+  for (const auto row : rows) {
+    leave_out.count(searcher_, index, &points[(row - first_row) * d_], row, ks_, counts.data());
+    store(row - first_row);
+  }
+}
+
+}  // namespace rpensemble::detail

@@ -1,0 +1,147 @@
+#include "ensemble/search.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <mutex>
+
+#include "kernels/lane_buffer.hpp"
+
+namespace rpensemble::detail {
+namespace {
+
+Split selection_split(const Rows& rows, const Problem& problem, const Family& family, Key key) {
+  Rows kept =
+      subsample(rows, family.most_selection_rows, problem.labels, derive(key, Stream::subsample));
+  if (family.error != ErrorEstimate::split) return {std::move(kept), {}};
+  return split_rows(kept, family.validation_fraction, problem.labels, derive(key, Stream::halves));
+}
+
+/// Candidates [begin, end) of one split, numbered through its blocks from first_block on.
+struct Task {
+  Index first_block;
+  Index begin;
+  Index end;
+};
+
+}  // namespace
+
+Round::Round(Index round_number, std::vector<std::vector<double>> feature_weights, Index n_features)
+    : number(round_number), weights(std::move(feature_weights)) {
+  for (const auto& own : weights) odds.emplace_back(n_features, own);
+}
+
+SelectionRows::SelectionRows(const Rows& rows, const Problem& problem, const Family& family,
+                             Key key)
+    : layout_(selection_split(rows, problem, family, key), problem.labels, problem.costs),
+      leave_one_out_(family.error == ErrorEstimate::leave_one_out) {}
+
+Sample SelectionRows::sample() const {
+  return layout_.n_test() > 0 ? layout_.on_test_rows() : layout_.on_training_rows(leave_one_out_);
+}
+
+double SelectionRows::error_rate(float loss) const {
+  const Sample own = sample();
+  double total = 0;
+  for (Index k = 0; k < own.n_classes; ++k) {
+    total += own.costs[k] * static_cast<double>(own.test_starts[k + 1] - own.test_starts[k]);
+  }
+  return std::min(loss / total, 1.0);
+}
+
+Search::Search(const Problem& problem, const Design& design, const Family& family)
+    : problem_(problem),
+      design_(design),
+      family_(family),
+      sampler_(find_sampler(family.recipe.projection)),
+      base_(make_base(family.recipe.base)),
+      shape_(family.recipe.shape(*base_)),
+      n_blocks_(std::max(family.n_blocks, problem.n_splits())),
+      block_size_(family.block_size) {
+  if (sampler_.enumerate != nullptr) {
+    const Blocks blocks = sampler_.enumerate({n_blocks_ / problem.n_splits(), block_size_},
+                                             shape_.d, design.n_features());
+    n_blocks_ = blocks.count * problem.n_splits();
+    block_size_ = blocks.size;
+  }
+  for (Index split = 0; split < problem.n_splits(); ++split) {
+    rows_.emplace_back(problem.splits[split].train, problem, family, derive(family.key, split));
+  }
+}
+
+double Search::nanoseconds(Index n_rows) const {
+  if (!base_->thread_safe()) return 0;
+  const auto products = static_cast<double>(leading_rows(shape_, design_.frame()) * shape_.d);
+  return static_cast<double>(n_rows) * (products / 150 + base_->nanoseconds(n_rows)) + 50;
+}
+
+void Search::draw(const Round& round, Index block, Index candidate, Index lane,
+                  Draws& draws) const {
+  const Key key = derive(family_.key, Stream::blocks, round.number, block, candidate);
+  draws.keys[lane] = key;
+  if (shape_.support == 0) return;
+  draws.features.resize(lanes() * shape_.support);
+  const Index n_splits = problem_.n_splits();
+  sampler_.choose({key, block / n_splits, n_blocks_ / n_splits, candidate},
+                  round.odds[block % n_splits],
+                  std::span(draws.features).subspan(lane * shape_.support, shape_.support));
+}
+
+std::vector<Winner> Search::run(const Round& round, Index first, Index end, Job& job) const {
+  // Batches run on across the blocks of a split, so that no lane is idle whatever the block size.
+  const Index n_lanes = lanes();
+  const Index n_splits = problem_.n_splits();
+  const Index n_candidates = (end - first) * block_size_;
+  const Index step = round_up(ceil_div(n_candidates, 64 * job.n_threads()), n_lanes);
+  std::vector<Task> tasks;
+  for (Index block = first; block < std::min(end, first + n_splits); ++block) {
+    const Index count = ceil_div(end - block, n_splits) * block_size_;
+    for (Index begin = 0; begin < count; begin += step) {
+      tasks.push_back({block, begin, std::min(count, begin + step)});
+    }
+  }
+
+  std::vector<Winner> winners(end - first);
+  std::mutex mutex;
+  std::vector<SearchScratch> scratches(job.n_threads());
+  const auto run_task = [&](Index number, Index thread) {
+    const Task& task = tasks[number];
+    SearchScratch& scratch = scratches[thread];
+    scratch.base.job = &job;
+    const SelectionRows& own = rows_[task.first_block % n_splits];
+    const Sample sample = own.sample();
+    const Index first_ordinal = task.begin / block_size_;
+    std::vector<Winner> best((task.end - 1) / block_size_ - first_ordinal + 1);
+    for (Index begin = task.begin; begin < task.end; begin += n_lanes) {
+      job.checkpoint();
+      const Index count = std::min(n_lanes, task.end - begin);
+      for (Index lane = 0; lane < n_lanes; ++lane) {
+        const Index at = begin + std::min(lane, count - 1);
+        draw(round, task.first_block + at / block_size_ * n_splits, at % block_size_, lane,
+             scratch.draws);
+      }
+      const float* z =
+          design_.project(shape_, scratch.draws, own.layout(), own.n_rows(), scratch.design);
+      const Scores scores = base_->score({z, count}, sample, nullptr, scratch.base);
+      for (Index lane = 0; lane < count; ++lane) {
+        Winner& leader = best[(begin + lane) / block_size_ - first_ordinal];
+        if (scores.losses[lane] < leader.loss) {
+          leader = {static_cast<std::int32_t>((begin + lane) % block_size_), scores.settings[lane],
+                    scores.losses[lane]};
+        }
+      }
+    }
+    job.advance(task.end - task.begin);
+    const std::scoped_lock lock(mutex);
+    for (Index i = 0; i < std::ssize(best); ++i) {
+      Winner& winner = winners[task.first_block + (first_ordinal + i) * n_splits - first];
+      if (std::pair(best[i].loss, best[i].candidate) < std::pair(winner.loss, winner.candidate)) {
+        winner = best[i];
+      }
+    }
+  };
+  job.for_each(std::ssize(tasks),
+               static_cast<double>(n_candidates) * nanoseconds(rows_[0].n_rows()), run_task);
+  return winners;
+}
+
+}  // namespace rpensemble::detail

@@ -1,0 +1,124 @@
+#include "projection/coefficients.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "kernels/lane_buffer.hpp"
+
+namespace rpensemble::detail {
+namespace {
+
+/// The generator of each lane.
+class NormalStreams {
+ public:
+  NormalStreams(const Draws& draws, Stream stream) {
+    const Index n_lanes = lanes();
+    for (Index lane = 0; lane < n_lanes; ++lane) {
+      Random random(derive(draws.keys[lane], stream));
+      for (Index word = 0; word < 4; word += 2) {
+        const std::uint64_t bits = random.bits();
+        state_[word * n_lanes + lane] = static_cast<std::uint32_t>(bits);
+        state_[(word + 1) * n_lanes + lane] = static_cast<std::uint32_t>(bits >> 32);
+      }
+    }
+  }
+
+  void draw(Index count, float* out) { kernels::active().draw_normals(state_.data(), count, out); }
+
+ private:
+  std::array<std::uint32_t, 4 * kernels::kMaxLanes> state_ = {};
+};
+
+/// Turns d x d normal entries into Bartlett's factor R, for which R^T R is distributed as the Gram
+/// matrix of `degrees` rows of normal entries.
+void to_wishart_factor(const Draws& draws, Index d, Index degrees, float* square) {
+  const Index n_lanes = lanes();
+  for (Index i = 0; i < d; ++i) std::fill_n(square + i * d * n_lanes, i * n_lanes, 0.0F);
+  for (Index lane = 0; lane < n_lanes; ++lane) {
+    Random random(derive(draws.keys[lane], Stream::wishart));
+    for (Index i = 0; i < d; ++i) {
+      float& diagonal = square[(i * d + i) * n_lanes + lane];
+      diagonal = std::sqrt(static_cast<float>(random.chi_squared(degrees - i, diagonal)));
+    }
+  }
+}
+
+void apply_map(const float* in, Index n, Index d, const Buffer<float>& map, Index n_outputs,
+               float* out) {
+  if (map.empty()) {
+    std::copy_n(in, n * d * lanes(), out);
+  } else {
+    kernels::active().mix(in, n, d, map.data(), n_outputs, out);
+  }
+}
+
+}  // namespace
+
+Index leading_rows(const Shape& shape, const Frame& frame) {
+  return shape.support > 0 ? shape.support : frame.n_coordinates();
+}
+
+Index remainder_rows(const Shape& shape, const Frame& frame) {
+  return shape.support == 0 && frame.span.rank > 0 ? frame.scaler.n_features() : 0;
+}
+
+void CoefficientDrawer::orthonormalise(float* matrix, Index n_counted, Index n, Index d) {
+  const kernels::Table& kernel = kernels::active();
+  kernel.orthonormalise(matrix, n_counted, n, d, room(scratch_, kernel.scratch_bytes(d, 0, false)));
+}
+
+const float* CoefficientDrawer::leading(const Shape& shape, const Frame& frame,
+                                        const Draws& draws) {
+  const Index d = shape.d;
+  const Index rows = leading_rows(shape, frame);
+  const Index remainder = shape.orthonormal ? remainder_rows(shape, frame) : 0;
+  const Index total = rows + (remainder > 0 ? d : 0);
+  float* out = lane_room(leading_, total, d);
+  NormalStreams(draws, Stream::leading).draw(total * d, out);
+  if (remainder > 0) to_wishart_factor(draws, d, remainder - rows, out + rows * d * lanes());
+  if (shape.orthonormal) orthonormalise(out, total, total, d);
+  return out;
+}
+
+Buffer<float> CoefficientDrawer::remainder_map(const Shape& shape, const Frame& frame,
+                                               const Draws& draws) {
+  const Index rows = remainder_rows(shape, frame);
+  if (rows == 0 || !shape.orthonormal) return {};
+  const Index d = shape.d;
+  const Index width = d * lanes();
+  float* remainder = lane_room(chunk_, rows + d, d);
+  NormalStreams(draws, Stream::remainder).draw(rows * d, remainder);
+  frame.span.split(remainder, rows, width, lane_room(mapped_chunk_, frame.span.rank, d));
+  // Rows of the identity, carried along, become the map that orthonormalises the remainder.
+  float* identity = remainder + rows * width;
+  std::fill_n(identity, d * width, 0.0F);
+  for (Index i = 0; i < d; ++i) std::fill_n(identity + i * width + i * lanes(), lanes(), 1.0F);
+  orthonormalise(remainder, rows, rows + d, d);
+  const float* factor = leading(shape, frame, draws) + frame.span.rank * width;
+  Buffer<float> map;
+  kernels::active().mix(identity, d, d, factor, d, lane_room(map, d, d));
+  return map;
+}
+
+void CoefficientDrawer::all(const Shape& shape, const Frame& frame, const Draws& draws,
+                            const Buffer<float>& remainder_map, const Buffer<float>& map,
+                            Index n_outputs, float* out) {
+  constexpr Index kChunk = 64;
+  const Index d = shape.d;
+  const Index rows = leading_rows(shape, frame);
+  apply_map(leading(shape, frame, draws), rows, d, map, n_outputs, out);
+  NormalStreams streams(draws, Stream::remainder);
+  const Index remainder = remainder_rows(shape, frame);
+  for (Index first = 0; first < remainder; first += kChunk) {
+    const Index count = std::min(kChunk, remainder - first);
+    float* chunk = lane_room(chunk_, kChunk, d);
+    streams.draw(count * d, chunk);
+    if (!remainder_map.empty()) {
+      apply_map(chunk, count, d, remainder_map, d, lane_room(mapped_chunk_, kChunk, d));
+      chunk = mapped_chunk_.data();
+    }
+    apply_map(chunk, count, d, map, n_outputs, out + (rows + first) * n_outputs * lanes());
+  }
+}
+
+}  // namespace rpensemble::detail
