@@ -1,0 +1,244 @@
+#include "rpensemble/local_neighbors.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "models/neighbors_model.hpp"
+#include "neighbors/kernel_density.hpp"
+#include "neighbors/scheme.hpp"
+#include "neighbors/tuning.hpp"
+
+namespace rpensemble {
+namespace detail {
+namespace {
+
+/// k(x) = max(1, min(floor(B (n u)^p), floor(n / 2))), given its product B (n u)^p.
+Index local_size(double product, Index n) {
+  const Index half = n / 2;
+  return product >= 1
+             ? std::max<Index>(1, static_cast<Index>(std::min(product, static_cast<double>(half))))
+             : 1;
+}
+
+struct LocalModel : NeighborsModel {
+  static constexpr std::string_view kKind = "local_neighbors";
+
+  [[nodiscard]] std::string_view kind() const override { return kKind; }
+  [[nodiscard]] std::string_view foreign_code() const override {
+    return estimate ? "" : "a density function of your own";
+  }
+
+  [[nodiscard]] double exponent() const {
+    return size_exponent(static_cast<double>(neighborhood.dimension));
+  }
+
+  [[nodiscard]] std::vector<double> given_density(const MatrixView& X) const {
+    require(density != nullptr, "This model's density function is missing. Hand it back with ",
+            "with_density.");
+    std::vector<double> values = density(X);
+    require(std::ssize(values) == X.n_rows, "density returned ", values.size(), " values for ",
+            X.n_rows, " rows. Return one for each row.");
+    for (const double value : values) {
+      require(std::isfinite(value) && value >= 0, "density returned ",
+              std::isnan(value) ? "NaN" : text(value),
+              ". Return finite, non-negative values: the density itself, not its logarithm.");
+    }
+    return values;
+  }
+
+  /// u(x)^p for each row, where u = f / sup f.
+  [[nodiscard]] std::vector<double> crowding(const MatrixView& X, Job& job) const {
+    if (!estimate) {
+      std::vector<double> values = given_density(X);
+      for (double& value : values) value = std::pow(value / density_max, exponent());
+      return values;
+    }
+    return estimated_crowding(neighborhood.scaled(X, job), job);
+  }
+
+  [[nodiscard]] std::vector<double> estimated_crowding(const std::vector<double>& points,
+                                                       Job& job) const {
+    const Index d = estimate->n_columns();
+    const Index n = std::ssize(points) / d;
+    std::vector<double> values(n);
+    job.for_ranges(n, rows_per_task(n, d, estimate->nanoseconds(), job),
+                   estimate->nanoseconds() * static_cast<double>(n),
+                   [&](Index begin, Index end, Index) {
+                     estimate->log_relative(&points[begin * d], end - begin, &values[begin]);
+                   });
+    for (double& value : values) value = std::exp(value * exponent());
+    return values;
+  }
+
+  /// Calls use(first row, rows, their k) for ranges of rows small enough to bound the memory.
+  template <class Use>
+  void with_local_k(const MatrixView& X, Job& job, const Use& use) const {
+    const Index n = neighborhood.n_rows();
+    const double factor = k_scale * std::pow(static_cast<double>(n), exponent());
+    const Index step = ceil_div(Index{1} << 20, n_features);
+    for (Index first = 0; first < X.n_rows; first += step) {
+      const MatrixView rows = row_range(X, first, std::min(X.n_rows, first + step));
+      std::vector<Index> ks;
+      for (const double value : crowding(rows, job)) ks.push_back(local_size(factor * value, n));
+      use(first, rows, ks);
+    }
+  }
+
+  void predict_proba(const MatrixView& X, double* proba, Job& job) const override {
+    with_local_k(X, job, [&](Index first, const MatrixView& rows, const std::vector<Index>& ks) {
+      const auto vote = [&](Index row, const Nearest& nearest) {
+        double* own = proba + (first + row) * n_classes;
+        neighborhood.electorate.count(nearest, std::span(&ks[row], 1), own);
+        neighborhood.to_probabilities(own);
+      };
+      neighborhood.search(
+          rows, [&](Index row) { return ks[row]; }, std::ranges::max(ks), vote, job);
+    });
+  }
+
+  void write(Writer& archive) const override {
+    write_neighborhood(archive);
+    archive(k_scale, density_max, estimate);
+  }
+
+  void read(Reader& archive) override {
+    read_neighborhood(archive);
+    archive(k_scale, density_max, estimate);
+    require_stored(!estimate || estimate->n_columns() == neighborhood.index.dimension(),
+                   "width of the density estimate");
+  }
+
+  double k_scale = 0;
+  /// Either the estimate, or the given density and its supremum.
+  std::optional<KernelDensity> estimate;
+  Density density;
+  double density_max = 0;
+};
+
+void fit_density(LocalModel& model, const MatrixView& X, const LocalNeighborsOptions& options,
+                 Job& job) {
+  const bool has_unlabeled = options.unlabeled && options.unlabeled->n_rows > 0;
+  if (options.unlabeled) model.check_rows(*options.unlabeled, job, "X_unlabeled");
+  if (!options.density) {
+    model.estimate.emplace(model.neighborhood.scaled(has_unlabeled ? *options.unlabeled : X, job),
+                           model.neighborhood.index.dimension(), job);
+    return;
+  }
+  model.density = options.density;
+  if (options.density_max) {
+    model.density_max = *options.density_max;
+    return;
+  }
+  model.density_max = std::ranges::max(model.given_density(X));
+  if (has_unlabeled) {
+    model.density_max =
+        std::max(model.density_max, std::ranges::max(model.given_density(*options.unlabeled)));
+  }
+  require(model.density_max > 0, "density is 0 on every row given to fit. Check the function, or ",
+          "multiply it by a constant if it underflows.");
+}
+
+/// The estimate at held-out rows only: on a large set they are a small part of it.
+std::vector<double> held_out_crowding(const LocalModel& model, const MatrixView& X,
+                                      const std::vector<Split>& splits, Job& job) {
+  if (!model.estimate) return model.crowding(X, job);
+  const Index d = model.neighborhood.index.dimension();
+  const std::vector<double> all = model.neighborhood.index.points();
+  std::vector<double> points;
+  for (const Split& split : splits) {
+    for (const Index row : split.test)
+      points.insert(points.end(), &all[row * d], &all[row * d] + d);
+  }
+  const std::vector<double> values = model.estimated_crowding(points, job);
+  std::vector<double> by_row(X.n_rows);
+  auto next = values.begin();
+  for (const Split& split : splits) {
+    for (const Index row : split.test) by_row[row] = *next++;
+  }
+  return by_row;
+}
+
+/// The grid runs from one neighbour at the mode to all of them; B is not rescaled afterwards.
+double cross_validated_scale(LocalModel& model, const MatrixView& X, const Labels& labels,
+                             const LocalNeighborsOptions& options, Job& job) {
+  const Index n = labels.n_rows();
+  const double exponent = model.exponent();
+  const double largest = largest_size(n, 1, exponent);
+  std::vector<double> grid = make_grid(1, largest, n);
+  for (double& scale : grid) scale /= std::pow(static_cast<double>(n), exponent);
+  const Validation validation(model.neighborhood, labels, options.cv, options.seed,
+                              local_size(largest, n));
+  const std::vector<double> crowding = held_out_crowding(model, X, validation.splits(), job);
+  const auto unit = [&](Index row, Index n_train) {
+    return std::pow(static_cast<double>(n_train), exponent) * crowding[row];
+  };
+  const auto reach = [&](Index row, Index n_train) {
+    return local_size(grid.back() * unit(row, n_train), n_train);
+  };
+  const auto poll = [&](const Electorate& electorate, const Nearest& nearest, Index row,
+                        Index n_train, double* votes) {
+    std::array<Index, kGridSize> ks = {};
+    const double own = unit(row, n_train);
+    std::ranges::transform(grid, ks.begin(),
+                           [&](double scale) { return local_size(scale * own, n_train); });
+    electorate.count(nearest, ks, votes);
+  };
+  model.curve = {grid, validation.errors(kGridSize, reach, poll, job)};
+  return grid[best_candidate(model.curve.errors)];
+}
+
+void require_positive(std::string_view name, std::optional<double> value) {
+  require(!value || (std::isfinite(*value) && *value > 0), name, " is ", value.value_or(0),
+          ". Give a positive, finite number.");
+}
+
+const LocalModel& state(const Model& model) { return static_cast<const LocalModel&>(model); }
+
+}  // namespace
+
+extern const ModelKind kLocalNeighbors = {LocalModel::kKind, make_empty<LocalModel>};
+
+}  // namespace detail
+
+LocalNeighborsClassifier::LocalNeighborsClassifier(const Classifier& model)
+    : NeighborsClassifier(model, detail::LocalModel::kKind) {}
+
+LocalNeighborsClassifier LocalNeighborsClassifier::fit(const TrainingData& data,
+                                                       const LocalNeighborsOptions& options,
+                                                       const Execution& execution) {
+  using namespace detail;
+  require_positive("k_scale", options.k_scale);
+  require_positive("density_max", options.density_max);
+  Job job(execution);
+  const Labels labels(data, false, job);
+  auto model = std::make_shared<LocalModel>();
+  model->describe(data, labels);
+  model->neighborhood = Neighborhood(data.X, labels, options.scaling, options.class_weight, job);
+  fit_density(*model, data.X, options, job);
+  model->k_scale = options.k_scale ? *options.k_scale
+                                   : cross_validated_scale(*model, data.X, labels, options, job);
+  return LocalNeighborsClassifier(Classifier(model));
+}
+
+double LocalNeighborsClassifier::k_scale() const { return detail::state(model()).k_scale; }
+
+std::vector<Index> LocalNeighborsClassifier::local_k(const MatrixView& X,
+                                                     const Execution& execution) const {
+  detail::Job job(execution);
+  model().check_rows(X, job);
+  std::vector<Index> result;
+  detail::state(model()).with_local_k(X, job, [&](Index, const MatrixView&, const auto& ks) {
+    result.insert(result.end(), ks.begin(), ks.end());
+  });
+  return result;
+}
+
+LocalNeighborsClassifier LocalNeighborsClassifier::with_density(Density density) const {
+  auto copy = std::make_shared<detail::LocalModel>(detail::state(model()));
+  detail::require(!copy->estimate,
+                  "This model estimates its own density. Fit anew to give it one.");
+  copy->density = std::move(density);
+  return LocalNeighborsClassifier(Classifier(copy));
+}
+
+}  // namespace rpensemble

@@ -1,0 +1,79 @@
+#include <algorithm>
+#include <cmath>
+
+#include "ensemble/search.hpp"
+#include "kernels/lane_buffer.hpp"
+#include "models/random_projection_options.hpp"
+
+namespace rpensemble {
+namespace detail {
+namespace {
+
+/// One projection as columns x d, over a power of two that brings it within the range of floats.
+std::vector<float> transposed(const MatrixView& projection) {
+  const Index d = projection.n_rows;
+  std::vector<double> values(projection.n_columns * d);
+  double largest = 1e-300;
+  with_values(projection, [&](const auto* source) {
+    for (Index at = 0; at < std::ssize(values); ++at) {
+      values[at] = source[at % d * projection.row_stride + at / d * projection.column_stride];
+      largest = std::max(largest, std::abs(values[at]));
+    }
+  });
+  const double unit = std::ldexp(1.0, -std::ilogb(largest));
+  std::vector<float> result(values.size());
+  std::ranges::transform(values, result.begin(),
+                         [=](double x) { return static_cast<float>(x * unit); });
+  return result;
+}
+
+}  // namespace
+}  // namespace detail
+
+std::vector<double> score_projections(const TrainingData& data, const MatrixView& projections,
+                                      Index n_components, const RandomProjectionOptions& options,
+                                      const Execution& execution) {
+  using namespace detail;
+  Job job(execution);
+  const Labels labels(data, false, job);
+  const Index d = n_components;
+  const Index p = data.X.n_columns;
+  check_options(options, labels, p);
+  require_range("The number of rows of each projection", d, 1, kMostComponents);
+  require(!projections.is_sparse() && projections.n_columns == p && projections.n_rows % d == 0,
+          "projections has ", projections.n_rows, " rows in all and ", projections.n_columns,
+          " columns. Pass dense matrices of ", d, " rows and X's ", p, " columns.");
+  check_matrix(projections, "projections", false, {}, job);
+
+  const Problem problem = {
+      labels, labels.costs(options.class_weight), {{all_rows(labels.n_rows()), {}}}};
+  const Design design(data.X, Scaler(data.X, Scaling::none, job).for_columns(all_rows(p)),
+                      {.scaling = Scaling::none, .for_dense = true, .least_remainder = p}, job);
+  const Family family = make_family(options, options.base[0], d, labels, p, options.seed);
+  const Search search(problem, design, family);
+  const SelectionRows& rows = search.rows(0);
+
+  std::vector<double> errors(projections.n_rows / d);
+  std::vector<SearchScratch> scratches(job.n_threads());
+  std::vector<Buffer<float>> buffers(job.n_threads());
+  const auto score_batch = [&](Index begin, Index end, Index thread) {
+    SearchScratch& scratch = scratches[thread];
+    scratch.base.job = &job;
+    float* coefficients = lane_room(buffers[thread], p, d);
+    for (Index lane = 0; lane < lanes(); ++lane) {
+      const Index number = std::min(begin + lane, end - 1);
+      write_lane(transposed(row_range(projections, number * d, (number + 1) * d)), lane,
+                 coefficients);
+    }
+    const float* z = design.project(coefficients, d, rows.layout(), rows.n_rows(), scratch.design);
+    const Scores scores =
+        search.base().score({z, end - begin}, rows.sample(), nullptr, scratch.base);
+    for (Index i = begin; i < end; ++i) errors[i] = rows.error_rate(scores.losses[i - begin]);
+  };
+  job.for_ranges(std::ssize(errors), lanes(),
+                 static_cast<double>(errors.size()) * search.nanoseconds(rows.n_rows()),
+                 score_batch);
+  return errors;
+}
+
+}  // namespace rpensemble
