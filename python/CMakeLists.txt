@@ -1,0 +1,8 @@
+find_package(nanobind CONFIG REQUIRED)
+file(GLOB sources CONFIGURE_DEPENDS bindings/*.cpp)
+nanobind_add_module(_core STABLE_ABI NB_STATIC ${sources})
+target_link_libraries(_core PRIVATE rpensemble)
+nanobind_add_stub(_core_stub MODULE _core OUTPUT _core.pyi
+                  PYTHON_PATH $<TARGET_FILE_DIR:_core> DEPENDS _core)
+install(TARGETS _core LIBRARY DESTINATION .)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/_core.pyi DESTINATION .)

@@ -1,0 +1,84 @@
+// Between Python's arrays and objects and the library's types.
+#pragma once
+
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/shared_ptr.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "rpensemble/rpensemble.hpp"
+
+namespace rpensemble::bindings {
+
+namespace nb = nanobind;
+using namespace nb::literals;
+
+template <class T>
+using Vector = nb::ndarray<const T, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+template <class T>
+using Array = nb::ndarray<nb::numpy, T>;
+
+template <class T>
+std::vector<T> to_vector(const Vector<T>& array) {
+  return {array.data(), array.data() + array.size()};
+}
+
+/// Hands the values to NumPy without a copy.
+template <class T>
+Array<T> to_array(std::vector<T> values, const std::vector<Index>& shape) {
+  auto owned = std::make_unique<std::vector<T>>(std::move(values));
+  T* data = owned->data();
+  const nb::capsule owner(owned.release(), [](void* pointer) noexcept {
+    delete static_cast<std::vector<T>*>(pointer);
+  });
+  const std::vector<std::size_t> sizes(shape.begin(), shape.end());
+  return Array<T>(data, sizes.size(), sizes.data(), owner);
+}
+
+template <class T>
+Array<T> to_array(std::vector<T> values) {
+  const Index size = std::ssize(values);
+  return to_array(std::move(values), {size});
+}
+
+/// A copy of dense rows.
+inline Array<double> to_array(const MatrixView& X) {
+  std::vector<double> values(X.n_rows * X.n_columns);
+  for (Index i = 0; i < X.n_rows; ++i) {
+    for (Index j = 0; j < X.n_columns; ++j) {
+      const Index at = i * X.row_stride + j * X.column_stride;
+      values[i * X.n_columns + j] = X.floats != nullptr ? X.floats[at] : X.doubles[at];
+    }
+  }
+  return to_array(std::move(values), {X.n_rows, X.n_columns});
+}
+
+template <class Call>
+auto without_gil(const Call& call) {
+  const nb::gil_scoped_release released;
+  return call();
+}
+
+/// A Python object that the library may copy and drop without the GIL.
+using SharedObject = std::shared_ptr<nb::object>;
+
+inline SharedObject share(nb::object object) {
+  return {new nb::object(std::move(object)), [](const nb::object* pointer) {
+            const nb::gil_scoped_acquire gil;
+            delete pointer;
+          }};
+}
+
+void bind_common(nb::module_& module);
+void bind_ensembles(nb::module_& module);
+void bind_neighbors(nb::module_& module);
+
+}  // namespace rpensemble::bindings

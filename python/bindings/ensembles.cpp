@@ -1,0 +1,169 @@
+#include "convert.hpp"
+
+namespace rpensemble::bindings {
+namespace {
+
+/// Any Python object with a `predict` method.
+struct PythonFitted : FittedBase {
+  explicit PythonFitted(nb::object fitted) : object(share(std::move(fitted))) {}
+
+  [[nodiscard]] std::vector<int> predict(const MatrixView& Z) const override {
+    const nb::gil_scoped_acquire gil;
+    return to_vector(nb::cast<Vector<int>>(object->attr("predict")(to_array(Z))));
+  }
+
+  SharedObject object;
+};
+
+/// A Python function from (Z, y) to such an object.
+struct PythonBase : CustomBase {
+  explicit PythonBase(nb::object fit_function) : function(share(std::move(fit_function))) {}
+
+  [[nodiscard]] std::shared_ptr<FittedBase> fit(const MatrixView& Z,
+                                                const std::vector<int>& y) const override {
+    const nb::gil_scoped_acquire gil;
+    return std::make_shared<PythonFitted>((*function)(to_array(Z), to_array(y)));
+  }
+
+  SharedObject function;
+};
+
+void bind_options(nb::module_& module) {
+  nb::enum_<ErrorEstimate>(module, "ErrorEstimate")
+      .value("automatic", ErrorEstimate::automatic)
+      .value("resubstitution", ErrorEstimate::resubstitution)
+      .value("leave_one_out", ErrorEstimate::leave_one_out)
+      .value("split", ErrorEstimate::split);
+  nb::enum_<BlockWeights>(module, "BlockWeights")
+      .value("uniform", BlockWeights::uniform)
+      .value("error", BlockWeights::error);
+  nb::enum_<Threshold>(module, "Threshold")
+      .value("cross_fit", Threshold::cross_fit)
+      .value("empirical", Threshold::empirical)
+      .value("fixed", Threshold::fixed);
+
+  nb::class_<BaseChoice>(module, "BaseChoice")
+      .def(nb::init<std::string>())
+      .def("__init__", [](BaseChoice* self, const nb::callable& fit) {
+        new (self) BaseChoice(std::make_shared<PythonBase>(fit));
+      });
+
+  using Options = RandomProjectionOptions;
+  nb::class_<Options>(module, "RandomProjectionOptions")
+      .def(nb::init<>())
+      .def_rw("base", &Options::base)
+      .def_rw("n_components", &Options::n_components)
+      .def_rw("n_blocks", &Options::n_blocks)
+      .def_rw("block_size", &Options::block_size)
+      .def_rw("projection", &Options::projection)
+      .def_rw("n_active", &Options::n_active)
+      .def_rw("n_rounds", &Options::n_rounds)
+      .def_rw("error", &Options::error)
+      .def_rw("validation_fraction", &Options::validation_fraction)
+      .def_rw("n_neighbors", &Options::n_neighbors)
+      .def_rw("block_weights", &Options::block_weights)
+      .def_rw("shrinkage", &Options::shrinkage)
+      .def_rw("threshold", &Options::threshold)
+      .def_rw("vote_weights", &Options::vote_weights)
+      .def_rw("scaling", &Options::scaling)
+      .def_rw("class_weight", &Options::class_weight)
+      .def_rw("cv", &Options::cv)
+      .def_rw("seed", &Options::seed);
+
+  nb::class_<AutoProjectionOptions>(module, "AutoProjectionOptions")
+      .def(nb::init<>())
+      .def_rw("effort", &AutoProjectionOptions::effort)
+      .def_rw("class_weight", &AutoProjectionOptions::class_weight)
+      .def_rw("cv", &AutoProjectionOptions::cv)
+      .def_rw("seed", &AutoProjectionOptions::seed);
+}
+
+void bind_reports(nb::module_& module) {
+  nb::class_<CrossFit>(module, "CrossFit")
+      .def("proba", [](const CrossFit& self) { return to_array(self.proba); })
+      .def_ro("error", &CrossFit::error)
+      .def_ro("error_se", &CrossFit::error_se);
+  nb::class_<Trial>(module, "Trial")
+      .def_ro("base_index", &Trial::base_index)
+      .def_ro("base", &Trial::base)
+      .def_ro("n_components", &Trial::n_components)
+      .def("block_errors", [](const Trial& self) { return to_array(self.block_errors); });
+  nb::class_<FamilyReport>(module, "FamilyReport")
+      .def_ro("name", &FamilyReport::name)
+      .def_ro("error", &FamilyReport::error)
+      .def_ro("weight", &FamilyReport::weight);
+}
+
+void bind_random_projection(nb::module_& module) {
+  using Model = RandomProjectionClassifier;
+  const auto unlocked = nb::call_guard<nb::gil_scoped_release>();
+  nb::class_<Model, ProjectionEnsemble>(module, "RandomProjectionClassifier")
+      .def(nb::init<const Classifier&>())
+      .def_static("fit", &Model::fit, unlocked)
+      .def("grow", &Model::grow, unlocked)
+      .def(
+          "vote_fractions",
+          [](const Model& self, const MatrixView& X, std::optional<Index> n_blocks,
+             const Execution& execution) {
+            return to_array(
+                without_gil([&] { return self.vote_fractions(X, n_blocks, execution); }),
+                {X.n_rows, self.n_classes()});
+          },
+          "X"_a, "n_blocks"_a.none(), "execution"_a)
+      .def("proba_from_votes",
+           [](const Model& self, const Vector<double>& shares) {
+             return to_array(self.proba_from_votes(to_vector(shares)));
+           })
+      .def("trials", &Model::trials, nb::rv_policy::copy)
+      .def("chosen", &Model::chosen, nb::rv_policy::copy)
+      .def("threshold", [](const Model& self) { return to_array(self.threshold()); })
+      .def("center", [](const Model& self) { return to_array(self.center()); })
+      .def("scale", [](const Model& self) { return to_array(self.scale()); })
+      .def("projections",
+           [](const Model& self, const std::vector<Index>& blocks) {
+             return to_array(without_gil([&] { return self.projections(blocks); }),
+                             {std::ssize(blocks), self.chosen().n_components, self.n_features()});
+           })
+      .def("custom_members",
+           [](const Model& self) {
+             nb::list objects;
+             for (const auto& member : self.custom_members()) {
+               objects.append(*static_cast<const PythonFitted&>(*member).object);
+             }
+             return objects;
+           })
+      .def("with_custom_members", [](const Model& self, const nb::list& objects) {
+        std::vector<std::shared_ptr<FittedBase>> members;
+        for (const nb::handle object : objects) {
+          members.push_back(std::make_shared<PythonFitted>(nb::borrow(object)));
+        }
+        return self.with_custom_members(members);
+      });
+
+  module.def("score_projections", [](const TrainingData& data, const MatrixView& projections,
+                                     Index d, const RandomProjectionOptions& options,
+                                     const Execution& execution) {
+    return to_array(
+        without_gil([&] { return score_projections(data, projections, d, options, execution); }));
+  });
+}
+
+}  // namespace
+
+void bind_ensembles(nb::module_& module) {
+  bind_options(module);
+  bind_reports(module);
+  nb::class_<ProjectionEnsemble, Classifier>(module, "ProjectionEnsemble")
+      .def("feature_importances",
+           [](const ProjectionEnsemble& self, const Execution& execution) {
+             return to_array(without_gil([&] { return self.feature_importances(execution); }));
+           })
+      .def("cross_fit", &ProjectionEnsemble::cross_fit, nb::rv_policy::copy);
+  bind_random_projection(module);
+  nb::class_<AutoProjectionClassifier, ProjectionEnsemble>(module, "AutoProjectionClassifier")
+      .def(nb::init<const Classifier&>())
+      .def_static("fit", &AutoProjectionClassifier::fit, nb::call_guard<nb::gil_scoped_release>())
+      .def("families", &AutoProjectionClassifier::families, nb::rv_policy::copy);
+}
+
+}  // namespace rpensemble::bindings

@@ -1,0 +1,10 @@
+#include "convert.hpp"
+
+NB_MODULE(_core, module) {
+  using namespace rpensemble::bindings;
+  // Estimators that live until exit are no leak.
+  nb::set_leak_warnings(false);
+  bind_common(module);
+  bind_ensembles(module);
+  bind_neighbors(module);
+}

@@ -1,0 +1,26 @@
+"""Random-projection ensembles and weighted nearest neighbours for few rows and many features."""
+
+from . import datasets
+from ._auto_projection import AutoProjectionClassifier
+from ._core import ModelFileError
+from ._load import load
+from ._local_neighbors import LocalNeighborsClassifier
+from ._package import build_info, cmake_prefix
+from ._random_projection import RandomProjectionClassifier
+from ._score_projections import score_projections
+from ._weighted_neighbors import WeightedNeighborsClassifier
+
+__version__: str = build_info()["version"]
+
+__all__ = [
+    "AutoProjectionClassifier",
+    "LocalNeighborsClassifier",
+    "ModelFileError",
+    "RandomProjectionClassifier",
+    "WeightedNeighborsClassifier",
+    "build_info",
+    "cmake_prefix",
+    "datasets",
+    "load",
+    "score_projections",
+]

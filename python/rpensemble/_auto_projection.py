@@ -1,0 +1,81 @@
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from . import _core
+from ._ensemble import ProjectionEnsemble
+from ._inputs import Training
+from ._parameters import as_float
+
+
+class Family(NamedTuple):
+    """One ensemble of an ``AutoProjectionClassifier``."""
+
+    name: str
+    error: float
+    weight: float
+
+
+class AutoProjectionClassifier(ProjectionEnsemble[_core.AutoProjectionClassifier]):
+    """Several families of projection ensembles, combined from their cross-fitted predictions.
+
+    There is nothing to tune, and NaN marks a missing value.
+
+    Parameters
+    ----------
+    effort : float, default=1.0
+        Multiplies the number of blocks in every family.
+    class_weight : "balanced", dict or list, optional
+        The cost of misclassifying each class; it multiplies the probabilities.
+    cv : int or splitter, default=5
+    n_jobs : int, optional
+        Threads; by default what OpenMP allows. It never changes the result.
+    random_state : int or NumPy generator, optional
+    verbose : bool, default=False
+        Shows a progress bar.
+
+    Examples
+    --------
+    >>> from rpensemble import AutoProjectionClassifier, datasets
+    >>> X, y = datasets.make_model(5, 200, random_state=0)
+    >>> model = AutoProjectionClassifier(random_state=0).fit(X, y)
+    >>> sorted(model.feature_importances_.argsort()[-3:].tolist())
+    [0, 1, 2]
+    """
+
+    _model_type = _core.AutoProjectionClassifier
+
+    def __init__(
+        self,
+        effort: float = 1.0,
+        *,
+        class_weight: Any = None,
+        cv: Any = 5,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+        verbose: bool = False,
+    ) -> None:
+        self.effort = effort
+        self.class_weight = class_weight
+        self.cv = cv
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    @property
+    def families_(self) -> list[Family]:
+        """Each family's name, its cross-fitted error alone, and its share of the combination."""
+        return [Family(own.name, own.error, own.weight) for own in self._fitted.families()]
+
+    def _fit_model(
+        self, training: Training, execution: _core.Execution
+    ) -> _core.AutoProjectionClassifier:
+        options = _core.AutoProjectionOptions()
+        self._set_shared_options(options, training)
+        options.effort = as_float("effort", self.effort)
+        return _core.AutoProjectionClassifier.fit(training.to_core(), options, execution)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags

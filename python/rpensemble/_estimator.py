@@ -1,0 +1,128 @@
+"""What the four classifiers share."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, ClassVar, Generic, Self, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
+from tqdm import tqdm
+
+from . import _annotation, _core
+from ._inputs import Training, check_rows, view
+from ._parameters import as_class_weight, as_cross_validation, as_seed, as_threads
+
+Model = TypeVar("Model", bound=_core.Classifier)
+RemoteSearch = Callable[[bytes], list[bytes]]
+
+
+class CoreClassifier(ClassifierMixin, BaseEstimator, Generic[Model]):
+    """A scikit-learn estimator over a fitted model of the core, which is its only fitted state
+    besides the labels and the columns' names."""
+
+    _model_type: ClassVar[Any]
+    _model: Model
+    classes_: NDArray[Any]
+    class_weight: Any
+    cv: Any
+    n_jobs: int | None
+    random_state: Any
+    verbose: bool
+
+    def fit(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Fit to labelled rows. If that fails, the estimator stays as it was.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+        y : array-like of shape (n_samples,)
+        groups : array-like of shape (n_samples,), optional
+            Rows with one value, such as one subject's, never vouch for each other.
+        """
+        return self._fit(X, y, groups)
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The most probable class of each row, the earliest of ``classes_`` on a tie."""
+        numbers = self._fitted.predict(self._view(X), self._execution())
+        return self.classes_[numbers]
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """Class probabilities, of shape (n_samples, n_classes)."""
+        return self._fitted.predict_proba(self._view(X), self._execution())
+
+    def decision_function(self, X: Any) -> NDArray[np.float64]:
+        """For two classes, the second's probability less the first's; else the probabilities."""
+        proba = self.predict_proba(X)
+        return proba[:, 1] - proba[:, 0] if proba.shape[1] == 2 else proba
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a model file that ``rpensemble.load`` and the C++ library read."""
+        model = self._fitted
+        model.save(os.fspath(path), _annotation.write(self.classes_, self.get_params(deep=False)))
+
+    def _fit(
+        self,
+        X: Any,
+        y: ArrayLike,
+        groups: ArrayLike | None,
+        connect: Callable[[Training], RemoteSearch] | None = None,
+        **arguments: Any,
+    ) -> Self:
+        earlier = dict(vars(self))
+        try:
+            training = Training.check(self, X, y, groups)
+            with self._progress() as progress:
+                remote_search = None if connect is None else connect(training)
+                execution = _core.Execution(as_threads(self.n_jobs), progress, remote_search)
+                self._model = self._fit_model(training, execution, **arguments)
+            self.classes_ = training.classes
+        except BaseException:
+            self.__dict__ = earlier
+            raise
+        return self
+
+    def _fit_model(self, training: Training, execution: _core.Execution) -> Model:
+        raise NotImplementedError
+
+    def _set_shared_options(self, options: Any, training: Training) -> None:
+        options.class_weight = as_class_weight(self.class_weight, training.classes)
+        options.cv = as_cross_validation(self.cv, training.X, training.y, training.groups)
+        options.seed = as_seed(self.random_state)
+
+    @contextmanager
+    def _progress(self) -> Iterator[Callable[[float], None] | None]:
+        if not self.verbose:
+            yield None
+            return
+        layout = "{l_bar}{bar}| {elapsed}<{remaining}"
+        with tqdm(total=1000, desc=type(self).__name__, bar_format=layout) as bar:
+            yield lambda done: bar.update(max(0, int(done * bar.total) - bar.n))
+            bar.update(bar.total - bar.n)
+
+    @property
+    def _fitted(self) -> Model:
+        if "_model" not in vars(self):
+            check_is_fitted(self, "_model")
+        return self._model
+
+    def _view(self, X: Any) -> _core.MatrixView:
+        return view(check_rows(self, X))
+
+    def _execution(self) -> _core.Execution:
+        return _core.Execution(as_threads(self.n_jobs))
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = dict(super().__getstate__())
+        if "_model" in state:
+            state["_model"] = self._model.serialize()
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "_model" in state:
+            state = state | {"_model": self._model_type(_core.deserialize(state["_model"]))}
+        super().__setstate__(state)

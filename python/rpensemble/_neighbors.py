@@ -1,0 +1,44 @@
+"""What the two neighbour classifiers share."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _core
+from ._estimator import CoreClassifier
+from ._parameters import as_int
+
+Model = TypeVar("Model", bound=_core.NeighborsClassifier)
+
+
+class TuningCurve(NamedTuple):
+    """The cross-validated error of each value tried; empty if nothing was tuned."""
+
+    candidates: NDArray[np.float64]
+    errors: NDArray[np.float64]
+
+
+class NeighborsClassifier(CoreClassifier[Model]):
+    def kneighbors(
+        self, X: Any = None, n_neighbors: int | None = None, return_distance: bool = True
+    ) -> Any:
+        """The distances (between scaled rows) and numbers of each row's nearest training rows.
+
+        Without X, those of each training row among the others.
+        """
+        model = self._fitted
+        if n_neighbors is None:
+            n_neighbors = min(self._default_k(), model.n_training_rows - (X is None))
+        rows = None if X is None else self._view(X)
+        found = model.kneighbors(rows, as_int("n_neighbors", n_neighbors), self._execution())
+        return found if return_distance else found[1]
+
+    @property
+    def tuning_curve_(self) -> TuningCurve:
+        return TuningCurve(*self._fitted.tuning_curve())
+
+    def _default_k(self) -> int:
+        return 5

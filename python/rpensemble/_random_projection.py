@@ -1,0 +1,240 @@
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _core
+from ._bases import FittedMember, set_base_options
+from ._ensemble import ProjectionEnsemble
+from ._inputs import Training
+from ._parameters import (
+    as_choice,
+    as_float,
+    as_int,
+    as_list,
+    as_scaling,
+    as_str,
+    invalid,
+    is_list,
+    is_word,
+)
+
+_THRESHOLDS = {"cross_fit": _core.Threshold.cross_fit, "empirical": _core.Threshold.empirical}
+_BLOCK_WEIGHTS = {"uniform": _core.BlockWeights.uniform, "error": _core.BlockWeights.error}
+
+
+class Trial(NamedTuple):
+    """The winners' estimated errors for one base and dimension that were tried."""
+
+    base: Any
+    n_components: int
+    block_errors: NDArray[np.float64]
+
+
+class RandomProjectionClassifier(ProjectionEnsemble[_core.RandomProjectionClassifier]):
+    """The random-projection ensemble of Cannings and Samworth.
+
+    It draws ``n_blocks`` blocks of ``block_size`` projections, keeps the one in each block on
+    which the base classifier errs least, and lets those vote.
+
+    Parameters
+    ----------
+    base : {"qda", "lda", "knn"}, scikit-learn classifier or list, default="qda"
+        From a list, the base whose winners err least is kept.
+    n_components : int or list of int, optional
+        The projected dimension d. By default 5, or less for very few rows or features.
+    n_blocks : int or "auto", default=500
+        "auto" adds blocks until more would lower the error by under 0.1 points.
+    block_size : int, default=50
+    projection : {"haar", "gaussian", "axis", "sparse", "exhaustive"}, default="haar"
+    n_active : int, optional
+        The features in each sparse projection; 4 d by default.
+    n_rounds : int, default=1
+        Rounds of axis or sparse search, each drawing earlier winners' features more often.
+    error : {"auto", "resubstitution", "loo", "split"}, default="auto"
+        "auto" is resubstitution for LDA, leave-one-out for QDA and kNN, and a split otherwise.
+    validation_fraction : float, default=0.5
+        The share of rows on which ``error="split"`` counts errors.
+    n_neighbors : int or list of int, default=(3, 5, 9, 15, 25)
+        The values of k that each kNN projection chooses from.
+    block_weights : {"uniform", "error"}, default="uniform"
+        With "error", a winner's vote weighs less the higher its estimated error.
+    shrinkage : float, default=0.0
+        From 0 to 1: pulls each covariance towards a multiple of the identity.
+    threshold : {"cross_fit", "empirical"}, float or list of float, default="cross_fit"
+        A number is the share of votes above which ``classes_[1]`` is predicted; a list gives
+        each class's votes a weight.
+    scaling : {"standard", "robust", None}, default="standard"
+    class_weight : "balanced", dict or list, optional
+        The cost of misclassifying each class.
+    cv : int or splitter, default=5
+        The folds of ``threshold="cross_fit"``.
+    warm_start : bool, default=False
+        Refitting to the same data with a larger ``n_blocks`` searches only the new blocks.
+    n_jobs : int, optional
+        Threads; by default what OpenMP allows. It never changes the result.
+    random_state : int or NumPy generator, optional
+    verbose : bool, default=False
+        Shows a progress bar.
+
+    Examples
+    --------
+    >>> from rpensemble import RandomProjectionClassifier, datasets
+    >>> X, y = datasets.make_model(1, 200, random_state=0)
+    >>> RandomProjectionClassifier(random_state=0).fit(X, y).cv_error_ < 0.25
+    True
+    """
+
+    _model_type = _core.RandomProjectionClassifier
+
+    def __init__(
+        self,
+        base: Any = "qda",
+        n_components: Any = None,
+        *,
+        n_blocks: int | str = 500,
+        block_size: int = 50,
+        projection: str = "haar",
+        n_active: int | None = None,
+        n_rounds: int = 1,
+        error: str = "auto",
+        validation_fraction: float = 0.5,
+        n_neighbors: Any = (3, 5, 9, 15, 25),
+        block_weights: str = "uniform",
+        shrinkage: float = 0.0,
+        threshold: Any = "cross_fit",
+        scaling: str | None = "standard",
+        class_weight: Any = None,
+        cv: Any = 5,
+        warm_start: bool = False,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+        verbose: bool = False,
+    ) -> None:
+        self.base = base
+        self.n_components = n_components
+        self.n_blocks = n_blocks
+        self.block_size = block_size
+        self.projection = projection
+        self.n_active = n_active
+        self.n_rounds = n_rounds
+        self.error = error
+        self.validation_fraction = validation_fraction
+        self.n_neighbors = n_neighbors
+        self.block_weights = block_weights
+        self.shrinkage = shrinkage
+        self.threshold = threshold
+        self.scaling = scaling
+        self.class_weight = class_weight
+        self.cv = cv
+        self.warm_start = warm_start
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def vote_fractions(self, X: Any, n_blocks: int | None = None) -> NDArray[np.float64]:
+        """Each class's share of the votes, from all blocks or the first ``n_blocks``."""
+        count = None if n_blocks is None else as_int("n_blocks", n_blocks)
+        return self._fitted.vote_fractions(self._view(X), count, self._execution())
+
+    @property
+    def projections_(self) -> NDArray[np.float64]:
+        """The winners, (n_blocks, d, n_features), built on request. They act on
+        ``(X - center_) / scale_``."""
+        return self._fitted.projections(list(range(self.n_blocks_)))
+
+    @property
+    def block_errors_(self) -> NDArray[np.float64]:
+        """The estimated error rate of each winner."""
+        return self._fitted.chosen().block_errors()
+
+    @property
+    def n_blocks_(self) -> int:
+        return len(self.block_errors_)
+
+    @property
+    def base_(self) -> Any:
+        return self._base_of(self._fitted.chosen())
+
+    @property
+    def n_components_(self) -> int:
+        return self._fitted.chosen().n_components
+
+    @property
+    def trials_(self) -> list[Trial]:
+        """Every base and dimension that was tried."""
+        return [
+            Trial(self._base_of(trial), trial.n_components, trial.block_errors())
+            for trial in self._fitted.trials()
+        ]
+
+    @property
+    def threshold_(self) -> Any:
+        """The share of votes above which ``classes_[1]`` is predicted, or with more classes a
+        weight for each."""
+        values = self._fitted.threshold()
+        return float(values[0]) if len(values) == 1 else values
+
+    @property
+    def center_(self) -> NDArray[np.float64]:
+        return self._fitted.center()
+
+    @property
+    def scale_(self) -> NDArray[np.float64]:
+        return self._fitted.scale()
+
+    def _base_of(self, trial: _core.Trial) -> Any:
+        bases = dict(enumerate(as_list("base", self.base)))
+        return bases.get(trial.base_index, trial.base) if trial.base == "custom" else trial.base
+
+    def _options(self, training: Training) -> _core.RandomProjectionOptions:
+        options = _core.RandomProjectionOptions()
+        self._set_shared_options(options, training)
+        set_base_options(options, self.base, self.error, self.n_neighbors)
+        if self.n_components is not None:
+            dimensions = as_list("n_components", self.n_components)
+            options.n_components = [as_int("n_components", d) for d in dimensions]
+        automatic = is_word(self.n_blocks, "auto")
+        options.n_blocks = None if automatic else as_int("n_blocks", self.n_blocks, " or 'auto'")
+        options.block_size = as_int("block_size", self.block_size)
+        options.projection = as_str("projection", self.projection)
+        options.n_active = None if self.n_active is None else as_int("n_active", self.n_active)
+        options.n_rounds = as_int("n_rounds", self.n_rounds)
+        options.validation_fraction = as_float("validation_fraction", self.validation_fraction)
+        options.block_weights = as_choice("block_weights", self.block_weights, _BLOCK_WEIGHTS)
+        options.shrinkage = as_float("shrinkage", self.shrinkage)
+        options.scaling = as_scaling(self.scaling)
+        if isinstance(self.threshold, str):
+            options.threshold = as_choice("threshold", self.threshold, _THRESHOLDS)
+        else:
+            options.threshold = _core.Threshold.fixed
+            options.vote_weights = self._vote_weights()
+        return options
+
+    def _vote_weights(self) -> list[float]:
+        if is_list(self.threshold):
+            return [as_float("threshold", weight) for weight in self.threshold]
+        share = as_float("threshold", self.threshold, ", a list, 'cross_fit' or 'empirical'")
+        if not 0 <= share <= 1:
+            raise invalid("threshold", share, "from 0 to 1")
+        return [share, 1 - share]
+
+    def _fit_model(
+        self, training: Training, execution: _core.Execution
+    ) -> _core.RandomProjectionClassifier:
+        warm = self.warm_start and hasattr(self, "_model")
+        fit = self._model.grow if warm else _core.RandomProjectionClassifier.fit
+        return fit(training.to_core(), self._options(training), execution)
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = super().__getstate__()
+        if "_model" in state and (members := self._model.custom_members()):
+            state["_custom_members"] = [member.estimator for member in members]
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if estimators := vars(self).pop("_custom_members", None):
+            self._model = self._model.with_custom_members(list(map(FittedMember, estimators)))
