@@ -54,10 +54,9 @@ def _refuse_dates(X: Any) -> None:
 def check_rows(estimator: BaseEstimator | None, X: Any, *, reset: bool = False) -> Any:
     """X as an array of floats or a CSR matrix. With ``reset``, the estimator learns its columns."""
     is_clean = type(X) is np.ndarray and X.dtype in _FLOATS and X.ndim == 2 and X.size > 0
-    if is_clean and not reset and not hasattr(estimator, "feature_names_in_"):
-        # scikit-learn's checks would take longer than predicting a single row.
-        if X.shape[1] == getattr(estimator, "n_features_in_", None):
-            return X
+    as_fitted = not reset and not hasattr(estimator, "feature_names_in_")
+    if is_clean and as_fitted and X.shape[1] == getattr(estimator, "n_features_in_", None):
+        return X  # scikit-learn's checks would take longer than predicting a single row
     if isinstance(X, np.ma.MaskedArray):
         X = X.astype(np.float64).filled(np.nan)
     _refuse_dates(X)
@@ -128,6 +127,10 @@ class Training:
         # The distinct labels tell as much as all, and are quicker to check.
         check_classification_targets(np.tile(classes, 3))
         group_codes = None if groups is None else _encode("groups", column_or_1d(groups))[1]
+        if group_codes is not None and len(group_codes) != len(codes):
+            raise ValueError(
+                f"groups has {len(group_codes)} entries, but X has {len(codes)} rows. Pass one for each."
+            )
         names = list(getattr(estimator, "feature_names_in_", ()))
         return cls(X, classes, codes, group_codes, names)
 

@@ -80,7 +80,7 @@ class Custom : public Base {
         y.push_back(k);
       }
     }
-    require(spec().custom != nullptr, "The custom base is null. Pass a CustomBase.");
+
     auto fitted = spec().custom->fit(MatrixView(rows.data(), std::ssize(y), d), y);
     require(fitted != nullptr,
             "The custom base's fit returned null. Return the fitted classifier.");

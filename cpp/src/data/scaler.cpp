@@ -166,13 +166,25 @@ void Scaler::transform(const MatrixView& X, T* out, Index row_stride, Index feat
       transform_dense(*this, values, X, out, row_stride, feature_stride);
     });
   }
-  if (!(clip > 0)) return;
   const bool by_column = row_stride == 1;
-  const auto inverse_clip = static_cast<T>(1 / clip);
-  for (Index line = 0; line < (by_column ? n_features() : X.n_rows); ++line) {
-    T* values = out + line * (by_column ? feature_stride : row_stride);
-    const Index length = by_column ? X.n_rows : n_features();
-    for (Index i = 0; i < length; ++i) values[i] = soft_clip(values[i], inverse_clip);
+  // Calls update(value, row) in the order of memory.
+  const auto for_each_value = [&](const auto& update) {
+    for (Index f = 0; by_column && f < n_features(); ++f) {
+      for (Index i = 0; i < X.n_rows; ++i) update(out[f * feature_stride + i], i);
+    }
+    for (Index i = 0; !by_column && i < X.n_rows; ++i) {
+      for (Index f = 0, end = n_features(); f < end; ++f) update(out[i * row_stride + f], i);
+    }
+  };
+  if (taming.clip > 0) {
+    const auto inverse_clip = static_cast<T>(1 / taming.clip);
+    for_each_value([=](T& value, Index) { value = soft_clip(value, inverse_clip); });
+  }
+  if (taming.directions) {
+    std::vector<T> factors(X.n_rows, static_cast<T>(1e-12));
+    for_each_value([&](const T& value, Index row) { factors[row] += value * value; });
+    for (T& factor : factors) factor = std::sqrt(static_cast<T>(n_features()) / factor);
+    for_each_value([&](T& value, Index row) { value *= factors[row]; });
   }
 }
 
@@ -194,7 +206,7 @@ template void Scaler::transform(const MatrixView&, double*, Index, Index, Job&) 
 
 float Scaler::transform(double value, Index column) const {
   const auto scaled = bounded<float>((value - center[column]) * (1 / scale[column] / unit));
-  return clip > 0 ? soft_clip(scaled, static_cast<float>(1 / clip)) : scaled;
+  return taming.clip > 0 ? soft_clip(scaled, static_cast<float>(1 / taming.clip)) : scaled;
 }
 
 void Scaler::validate(Index expected_columns) const {

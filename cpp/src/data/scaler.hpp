@@ -8,6 +8,21 @@
 
 namespace rpensemble::detail {
 
+/// What is done to scaled values to tame their extremes.
+struct Taming {
+  bool operator==(const Taming&) const = default;
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(clip, directions);
+  }
+
+  /// If positive, x becomes x / sqrt(1 + (x / clip)^2), which stays within +-clip.
+  double clip = 0;
+  /// Keeps only each row's direction from the centre, by scaling it to a mean square of 1.
+  bool directions = false;
+};
+
 /// Turns the caller's columns into features: centred and scaled in double precision, without
 /// constant columns or copies of earlier ones. NaN becomes the centre.
 struct Scaler {
@@ -28,14 +43,14 @@ struct Scaler {
   template <class T>
   void transform(const MatrixView& X, T* out, Index row_stride, Index feature_stride,
                  Job& job) const;
-  /// One value of one column.
+  /// One value of one column, without Taming::directions.
   [[nodiscard]] float transform(double value, Index column) const;
 
   void validate(Index expected_columns) const;
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(columns, feature_of, center, scale, spread, unit, clip);
+    archive(columns, feature_of, center, scale, spread, unit, taming);
   }
 
   /// The column of each feature.
@@ -48,8 +63,7 @@ struct Scaler {
   std::vector<double> spread;
   /// A power of two that divides everything, and keeps unscaled data within the range of floats.
   double unit = 1;
-  /// If positive, x becomes x / sqrt(1 + (x / clip)^2), which stays within +-clip.
-  double clip = 0;
+  Taming taming;
   /// Tells the rows that it was fitted to from others. It is not saved.
   Key digest = 0;
 };

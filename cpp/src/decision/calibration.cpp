@@ -30,7 +30,8 @@ class Objective {
         design_(n_ * k_, m_),
         truths_(MatrixXd::Zero(n_, k_)),
         mean_(stacked(prior.mean.weights, prior.mean.offsets)),
-        precisions_(stacked(prior.weight_precisions, std::vector(k_, prior.offset_precision))) {
+        precisions_(stacked(std::vector(m_, prior.weight_precision),
+                            std::vector(k_, prior.offset_precision))) {
     for (Index i = 0; i < n_; ++i) {
       truths_(i, labels.y[rows[i]]) = 1;
       const double* own = evidence.row(rows[i]);
@@ -109,8 +110,8 @@ void Calibration::apply(const double* evidence, std::span<const double> costs,
   normalise_votes(std::span(proba, n_classes));
 }
 
-Calibration calibrate(const Evidence& evidence, const Rows& rows, const Labels& labels,
-                      const CalibrationPrior& prior, const Calibration& start, Job& job) {
+CalibrationFit calibrate(const Evidence& evidence, const Rows& rows, const Labels& labels,
+                         const CalibrationPrior& prior, const Calibration& start, Job& job) {
   // A few dozen parameters are settled long before this many entries.
   const Index most_rows = std::max(20 * evidence.n_classes, 200'000 / evidence.n_classes);
   Objective objective(evidence, subsample(rows, most_rows, labels, 0), labels, prior);
@@ -135,19 +136,18 @@ Calibration calibrate(const Evidence& evidence, const Rows& rows, const Labels& 
     }
     if (value >= before) break;
   }
-  return {{x.begin(), x.begin() + m}, {x.begin() + m, x.end()}};
+  return {{{x.begin(), x.begin() + m}, {x.begin() + m, x.end()}}, value};
 }
 
 CrossFit cross_calibrate(const Evidence& evidence, const std::vector<Split>& splits,
                          const Labels& labels, std::span<const double> costs,
-                         const CalibrationPrior& prior, const Calibration& start, Job& job) {
+                         const std::function<Calibration(const Rows&)>& fit, Job& job) {
   const Index n = labels.n_rows();
   const Index n_classes = evidence.n_classes;
   std::vector<Calibration> calibrations(splits.size());
   const double cost = 100.0 * static_cast<double>(splits.size() * evidence.values.size());
-  job.for_each(std::ssize(splits), cost, [&](Index i, Index) {
-    calibrations[i] = calibrate(evidence, splits[i].train, labels, prior, start, job);
-  });
+  job.for_each(std::ssize(splits), cost,
+               [&](Index i, Index) { calibrations[i] = fit(splits[i].train); });
 
   CrossFit result = {.proba = std::vector<double>(n * n_classes)};
   std::vector<double> own(n_classes);

@@ -3,6 +3,7 @@
 // up to a constant.
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -36,19 +37,25 @@ struct Calibration {
 /// Independent normal priors, and a floor under the weights.
 struct CalibrationPrior {
   Calibration mean;
-  std::vector<double> weight_precisions;
+  double weight_precision;
   double offset_precision;
   double least_weight;
 };
 
-Calibration calibrate(const Evidence& evidence, const Rows& rows, const Labels& labels,
-                      const CalibrationPrior& prior, const Calibration& start, Job& job);
+struct CalibrationFit {
+  Calibration calibration;
+  /// The penalised negative log likelihood.
+  double loss;
+};
+
+CalibrationFit calibrate(const Evidence& evidence, const Rows& rows, const Labels& labels,
+                         const CalibrationPrior& prior, const Calibration& start, Job& job);
 
 /// Each split's test rows under a calibration fitted to its training rows: scored on the rows that
 /// it was fitted to, a calibration finds a signal in pure noise.
 CrossFit cross_calibrate(const Evidence& evidence, const std::vector<Split>& splits,
                          const Labels& labels, std::span<const double> costs,
-                         const CalibrationPrior& prior, const Calibration& start, Job& job);
+                         const std::function<Calibration(const Rows&)>& fit, Job& job);
 
 /// Throws unless every row is held out by some split.
 void require_all_held_out(const std::vector<Split>& splits, Index n_rows);

@@ -17,7 +17,7 @@ CalibrationPrior VoteRule::prior(const std::vector<double>& costs) {
   std::vector<double> offsets(costs.size());
   std::ranges::transform(costs, offsets.begin(), [](double cost) { return -std::log(cost); });
   return {.mean = {{1.5}, offsets},
-          .weight_precisions = {1},
+          .weight_precision = 1,
           .offset_precision = 10,
           .least_weight = 0.01};
 }

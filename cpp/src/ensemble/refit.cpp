@@ -33,7 +33,6 @@ struct Scratch : SearchScratch {
   Heads heads;
   BallotBox box;
   Buffer<float> inputs;
-  Buffer<float> all_rows;
 };
 
 class Refitter {
@@ -108,19 +107,15 @@ class Refitter {
       weights[lane] = lane < heads.n_lanes ? weights_[block] : 0;
     }
     const Layout& layout = layout_of(batch);
-    const float* z = search_.design().project(shape, scratch.draws, layout, n, scratch.design);
+    float* z = search_.design().project(shape, scratch.draws, layout, n, scratch.design);
     batch.totals = problem_.cross_fitted() ? vote_held_out(z, layout, weights.data(), scratch)
                                            : vote_as_scored(z, weights.data(), scratch);
 
-    const Index width = shape.d * n_lanes;
-    float* all = lane_room(scratch.all_rows, n, shape.d);
-    for (Index i = 0; i < n; ++i) {
-      std::copy_n(z + layout.positions()[whole_.order()[i]] * width, width, all + i * width);
-    }
+    reorder(z, shape.d * n_lanes, layout);
     const Sample sample = whole_.on_training_rows(leaves_one_out());
-    base_.fit(all, sample, heads, scratch.base);
+    base_.fit(z, sample, heads, scratch.base);
     const Buffer<float> sensitivities =
-        measure_sensitivities(base_, heads, sample, all, scratch.base);
+        measure_sensitivities(base_, heads, sample, z, scratch.base);
     for (Index lane = 0; lane < heads.n_lanes; ++lane) {
       const auto features = scratch.draws.features.begin() + lane * shape.support;
       members_[batch.blocks[lane]] = {
@@ -133,6 +128,22 @@ class Refitter {
           .custom = heads.custom.empty() ? nullptr : heads.custom[lane],
           .sensitivities =
               read_lane<float>(sensitivities.data(), base_.n_inputs() * kProbes, lane)};
+    }
+  }
+
+  /// From a split's layout to that of all rows, in place: Z can be the largest thing in memory.
+  void reorder(float* z, Index width, const Layout& layout) const {
+    std::vector<bool> placed(whole_.order().size());
+    std::vector<float> first_row(width);
+    for (Index start = 0; start < std::ssize(placed); ++start) {
+      if (placed[start]) continue;
+      std::copy_n(z + start * width, width, first_row.data());
+      for (Index at = start; !placed[at];) {
+        const Index source = layout.positions()[whole_.order()[at]];
+        std::copy_n(source == start ? first_row.data() : z + source * width, width, z + at * width);
+        placed[at] = true;
+        at = source;
+      }
     }
   }
 

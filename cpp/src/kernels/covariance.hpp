@@ -120,12 +120,15 @@ struct Factorisation {
 /// diagonal, is replaced by `floor(i)`; a regular matrix is left as it is.
 template <class V, class Noise, class Floor>
 RP_INLINE Factorisation<V> factorise(V* matrix, Index d, const Noise& noise, const Floor& floor) {
+  // Adding the most that rounding can have taken from the diagonal keeps the matrix positive
+  // definite. Without it, errors grow from pivot to pivot until they overflow.
+  const double rounding = 2e-16 * static_cast<double>(d + 8);
   Factorisation<V> result = {};
   for (Index i = 0; i < d; ++i) {
     V* row = matrix + triangle(i);
     whiten(matrix, i, row);
-    V pivot = row[i] - dot(row, row, i);
-    const V lost = fma(row[i], splat<V>(kIsDouble<V> ? 1e-13 : 1e-4), noise(i));
+    V pivot = fma(row[i], splat<V>(rounding), row[i]) - dot(row, row, i);
+    const V lost = fma(row[i], splat<V>(kIsDouble<V> ? 40 * rounding : 1e-4), noise(i));
     result.fragile |= at_most(pivot, lost);
     pivot = pivot > lost ? pivot : max(floor(i), lost);
     result.log_determinant += log(pivot);

@@ -167,8 +167,10 @@ struct Table {
                        double offset, Candidates&);
   /// Sorts up to 64 candidates by distance into `distances` and `points`.
   void (*sort_few)(const Candidates&, double* distances, Index* points);
-  /// The log of the sum of weights * exp(-squared distance / 2).
-  double (*log_kernel_sum)(const Tree&, const double* weights, const double* query);
+  /// The log of the sum of weights * exp(-squared distance / 2). Up to `own_weight` at distance 0
+  /// is left out.
+  double (*log_kernel_sum)(const Tree&, const double* weights, const double* query,
+                           double own_weight);
 };
 
 }  // namespace rpensemble::kernels

@@ -101,13 +101,20 @@ struct KernelVisitor {
   const double* weights;
   double nearest = kLargestDouble;
   Doubles sum = {};
+  /// Kept apart, so that leaving out a row's own kernel cancels no digits.
+  Doubles coincident = {};
 
   [[nodiscard]] double bound() const { return nearest + kReach; }
 
-  RP_INLINE void leaf(Index first, const Doubles (&distances)[kLeafVectors]) {
-    Doubles lowest = distances[0];
+  RP_INLINE void leaf(Index first, Doubles (&distances)[kLeafVectors]) {
+    Doubles lowest = splat<Doubles>(kInfinity);
     RP_UNROLL
-    for (int v = 1; v < kLeafVectors; ++v) lowest = min(lowest, distances[v]);
+    for (Index v = 0; v < kLeafVectors; ++v) {
+      coincident +=
+          distances[v] == 0 ? load<Doubles>(weights + first + v * kDoubleLanes) : Doubles{};
+      distances[v] = distances[v] == 0 ? splat<Doubles>(kInfinity) : distances[v];
+      lowest = min(lowest, distances[v]);
+    }
     if (at_most(lowest, splat<Doubles>(bound())) == 0) return;
     if (at_most(lowest, splat<Doubles>(nearest)) != 0) {
       const double nearer = lowest_lane(lowest);
@@ -122,10 +129,13 @@ struct KernelVisitor {
   }
 };
 
-double log_kernel_sum(const Tree& tree, const double* weights, const double* query) {
+double log_kernel_sum(const Tree& tree, const double* weights, const double* query,
+                      double own_weight) {
   KernelVisitor visitor = {weights};
   walk(tree, query, visitor);
-  return __builtin_log(lane_sum(visitor.sum)) - visitor.nearest / 2;
+  const double others = __builtin_log(lane_sum(visitor.sum)) - visitor.nearest / 2;
+  const double coincident = lane_sum(visitor.coincident) - own_weight;
+  return coincident > 0 ? __builtin_log(coincident + __builtin_exp(others)) : others;
 }
 
 }  // namespace

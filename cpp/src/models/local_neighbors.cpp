@@ -53,19 +53,19 @@ struct LocalModel : NeighborsModel {
       for (double& value : values) value = std::pow(value / density_max, exponent());
       return values;
     }
-    return estimated_crowding(neighborhood.scaled(X, job), job);
+    return estimated_crowding(neighborhood.scaled(X, job), false, job);
   }
 
   [[nodiscard]] std::vector<double> estimated_crowding(const std::vector<double>& points,
-                                                       Job& job) const {
+                                                       bool as_new, Job& job) const {
     const Index d = estimate->n_columns();
     const Index n = std::ssize(points) / d;
     std::vector<double> values(n);
-    job.for_ranges(n, rows_per_task(n, d, estimate->nanoseconds(), job),
-                   estimate->nanoseconds() * static_cast<double>(n),
-                   [&](Index begin, Index end, Index) {
-                     estimate->log_relative(&points[begin * d], end - begin, &values[begin]);
-                   });
+    job.for_ranges(
+        n, rows_per_task(n, d, estimate->nanoseconds(), job),
+        estimate->nanoseconds() * static_cast<double>(n), [&](Index begin, Index end, Index) {
+          estimate->log_relative(&points[begin * d], end - begin, as_new, &values[begin]);
+        });
     for (double& value : values) value = std::exp(value * exponent());
     return values;
   }
@@ -149,7 +149,7 @@ std::vector<double> held_out_crowding(const LocalModel& model, const MatrixView&
     for (const Index row : split.test)
       points.insert(points.end(), &all[row * d], &all[row * d] + d);
   }
-  const std::vector<double> values = model.estimated_crowding(points, job);
+  const std::vector<double> values = model.estimated_crowding(points, true, job);
   std::vector<double> by_row(X.n_rows);
   auto next = values.begin();
   for (const Split& split : splits) {

@@ -163,7 +163,8 @@ class Fitter {
   VoteRule calibrated_rule(const TrainingVotes& votes) {
     const CalibrationPrior prior = VoteRule::prior(problem_.costs);
     return {.calibration = calibrate(VoteRule::evidence(votes.shares, labels_.n_classes()),
-                                     voted_rows(votes), labels_, prior, prior.mean, job_),
+                                     voted_rows(votes), labels_, prior, prior.mean, job_)
+                               .calibration,
             .costs = problem_.costs};
   }
 
@@ -171,9 +172,13 @@ class Fitter {
     VoteRule& rule = model_->rule;
     if (options_.threshold == Threshold::cross_fit) {
       rule = calibrated_rule(votes);
-      model_->cross_fit = cross_calibrate(VoteRule::evidence(votes.shares, labels_.n_classes()),
-                                          problem_.splits, labels_, problem_.costs,
-                                          VoteRule::prior(problem_.costs), rule.calibration, job_);
+      const Evidence evidence = VoteRule::evidence(votes.shares, labels_.n_classes());
+      const CalibrationPrior prior = VoteRule::prior(problem_.costs);
+      const auto fit = [&](const Rows& rows) {
+        return calibrate(evidence, rows, labels_, prior, rule.calibration, job_).calibration;
+      };
+      model_->cross_fit =
+          cross_calibrate(evidence, problem_.splits, labels_, problem_.costs, fit, job_);
     } else if (options_.threshold == Threshold::empirical) {
       rule.vote_weights =
           empirical_vote_weights(votes.shares, voted_rows(votes), labels_, problem_.costs);

@@ -21,6 +21,15 @@ std::vector<Index> sorted_distinct(std::vector<Index> values) {
   return values;
 }
 
+/// With two or three features there are so few directions that a large block always finds the same
+/// one, and the ensemble is a single classifier. So where the dimension is left to the fit, a
+/// block has at most four candidates for each of the d (p - d) ways in which a projection can turn.
+Index useful_block_size(const RandomProjectionOptions& options, Index d, Index n_features) {
+  const Index freedom = d * (n_features - d);
+  if (!options.n_components.empty() || freedom > 2) return options.block_size;
+  return std::min(options.block_size, Index{1} << (2 * std::max<Index>(freedom, 0)));
+}
+
 void check_search(const RandomProjectionOptions& options, Index n_columns) {
   const Sampler& sampler = find_sampler(options.projection);
   const Index n_blocks = options.n_blocks.value_or(kFirstBlocks);
@@ -49,7 +58,11 @@ void check_search(const RandomProjectionOptions& options, Index n_columns) {
 void check_options(const RandomProjectionOptions& options, const Labels& labels, Index n_columns) {
   check_search(options, n_columns);
   require(!options.base.empty(), "base is empty. Name at least one base classifier.");
-  for (const BaseChoice& base : options.base) make_base({.name = base.name});
+  for (const BaseChoice& base : options.base) {
+    require(base.name != "custom" || base.custom != nullptr,
+            "The custom base is missing. Pass the classifier itself as the base.");
+    make_base({.name = base.name});
+  }
   require(!options.n_neighbors.empty(), "n_neighbors is empty. Give at least one k.");
   for (const Index k : options.n_neighbors) require_range("n_neighbors", k, 1, kMostNeighbors);
   require(0 <= options.shrinkage && options.shrinkage <= 1,
@@ -93,7 +106,7 @@ Family make_family(const RandomProjectionOptions& options, const BaseChoice& bas
                    .error = options.error,
                    .validation_fraction = options.validation_fraction,
                    .n_blocks = options.n_blocks.value_or(kFirstBlocks),
-                   .block_size = options.block_size,
+                   .block_size = useful_block_size(options, d, n_features),
                    .n_rounds = options.n_rounds,
                    .block_weights = options.block_weights,
                    .key = seed};

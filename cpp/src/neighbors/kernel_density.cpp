@@ -83,7 +83,7 @@ void KernelDensity::find_peak(Job& job) {
   const auto highest = [&](const std::vector<Index>& centers) {
     std::vector<double> values(centers.size());
     job.for_each(std::ssize(centers), nanoseconds() * static_cast<double>(centers.size()),
-                 [&](Index i, Index) { values[i] = log_sum(&centers_[centers[i] * d]); });
+                 [&](Index i, Index) { values[i] = log_sum(&centers_[centers[i] * d], false); });
     log_peak_ = std::ranges::max(values);
     return centers[first_largest(values)];
   };
@@ -111,16 +111,17 @@ void KernelDensity::restore() {
   build_tree(job);
 }
 
-double KernelDensity::log_sum(const double* point_in_bandwidths) const {
-  return kernels::active().log_kernel_sum(tree_.view(), tree_masses_.data(), point_in_bandwidths);
+double KernelDensity::log_sum(const double* point_in_bandwidths, bool as_new) const {
+  return kernels::active().log_kernel_sum(tree_.view(), tree_masses_.data(), point_in_bandwidths,
+                                          as_new ? 1 : 0);
 }
 
-void KernelDensity::log_relative(const double* points, Index n, double* out) const {
+void KernelDensity::log_relative(const double* points, Index n, bool as_new, double* out) const {
   const Index d = n_columns();
   std::vector<double> queries(n * d);
   for (Index i = 0; i < n; ++i) in_bandwidths(points + i * d, &queries[i * d]);
   for (const Index i : tree_.coherent_order(queries.data(), n)) {
-    out[i] = log_sum(&queries[i * d]) - log_peak_;
+    out[i] = log_sum(&queries[i * d], as_new) - log_peak_;
   }
 }
 

@@ -14,8 +14,9 @@ class KernelDensity {
   KernelDensity(const std::vector<double>& points, Index d, Job& job);
 
   [[nodiscard]] Index n_columns() const { return std::ssize(inverse_bandwidths_); }
-  /// log(f(x) / sup f) for n row-major points.
-  void log_relative(const double* points, Index n, double* out) const;
+  /// log(f(x) / sup f) for n row-major points. `as_new` leaves out a point's own kernel, if it has
+  /// one: in high dimension that outweighs all others, and new rows will have none.
+  void log_relative(const double* points, Index n, bool as_new, double* out) const;
   /// A rough cost of one point.
   [[nodiscard]] double nanoseconds() const;
 
@@ -35,7 +36,7 @@ class KernelDensity {
   void build_tree(Job& job);
   void find_peak(Job& job);
   void restore();
-  [[nodiscard]] double log_sum(const double* point_in_bandwidths) const;
+  [[nodiscard]] double log_sum(const double* point_in_bandwidths, bool as_new) const;
 
   /// 0 for a constant column.
   std::vector<double> inverse_bandwidths_;

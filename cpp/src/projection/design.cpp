@@ -15,7 +15,7 @@ Design::Design(const MatrixView& X, Scaler scaler, const DesignSpec& spec, Job& 
       frame_{std::move(scaler), {}},
       n_(X.n_rows),
       column_stride_(round_up(n_, kernels::kMaxLanes)) {
-  frame_.scaler.clip = spec.clip;
+  frame_.scaler.taming = spec.taming;
   if (stays_sparse(X)) {
     keep_sparse(X);
     return;
@@ -54,8 +54,8 @@ void Design::keep_sparse(const MatrixView& X) {
   }
 }
 
-const float* Design::project(const Shape& shape, const Draws& draws, const Layout& layout,
-                             Index n_rows, Scratch& scratch) const {
+float* Design::project(const Shape& shape, const Draws& draws, const Layout& layout, Index n_rows,
+                       Scratch& scratch) const {
   if (shape.support == 0) {
     return project(scratch.drawer.leading(shape, frame_, draws), shape.d, layout, n_rows, scratch);
   }
@@ -69,8 +69,8 @@ const float* Design::project(const Shape& shape, const Draws& draws, const Layou
   return z;
 }
 
-const float* Design::project(const float* coefficients, Index d, const Layout& layout, Index n_rows,
-                             Scratch& scratch) const {
+float* Design::project(const float* coefficients, Index d, const Layout& layout, Index n_rows,
+                       Scratch& scratch) const {
   const Index width = d * lanes();
   float* z = lane_room(scratch.z, n_, d);
   if (!starts_.empty()) {

@@ -20,7 +20,7 @@ struct DesignSpec {
   }
 
   Scaling scaling = Scaling::standard;
-  double clip = 0;
+  Taming taming;
   bool for_dense = false;
   bool for_axis = false;
   /// The span is used only if it leaves at least this many dimensions outside it.
@@ -28,7 +28,7 @@ struct DesignSpec {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(scaling, clip, for_dense, for_axis, least_remainder);
+    archive(scaling, taming, for_dense, for_axis, least_remainder);
   }
 };
 
@@ -60,11 +60,11 @@ class Design {
   [[nodiscard]] Index n_features() const { return frame_.scaler.n_features(); }
 
   /// Z in lanes for at least the first n_rows rows of a layout, valid until the next call.
-  const float* project(const Shape& shape, const Draws& draws, const Layout& layout, Index n_rows,
-                       Scratch& scratch) const;
+  float* project(const Shape& shape, const Draws& draws, const Layout& layout, Index n_rows,
+                 Scratch& scratch) const;
   /// The same for given coefficients, n_coordinates x d in lanes.
-  const float* project(const float* coefficients, Index d, const Layout& layout, Index n_rows,
-                       Scratch& scratch) const;
+  float* project(const float* coefficients, Index d, const Layout& layout, Index n_rows,
+                 Scratch& scratch) const;
 
  private:
   void keep_sparse(const MatrixView& X);

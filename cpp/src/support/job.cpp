@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <condition_variable>
+#include <cstdlib>
 #include <exception>
 #include <mutex>
 
@@ -29,8 +30,12 @@ constexpr double kNanosecondsPerThread = 100'000;
 #endif
 
 Index resolve_threads(int requested) {
-  if (requested == 0) return omp_get_max_threads();
   const int processors = omp_get_num_procs();
+  if (requested == 0) {
+    // OpenMP's own default ignores a change of affinity made after the program started.
+    const bool asked_for = std::getenv("OMP_NUM_THREADS") != nullptr;
+    return asked_for ? omp_get_max_threads() : std::min(omp_get_max_threads(), processors);
+  }
   if (requested < 0) return std::max(1, processors + 1 + requested);
   // Far more threads than processors only risks failing to create them, which libgomp makes fatal.
   return std::min(requested, 4 * processors);

@@ -1,0 +1,98 @@
+import numpy as np
+import pytest
+from scipy import sparse
+from sklearn.datasets import load_breast_cancer, load_digits
+from sklearn.metrics import log_loss
+from support import blobs
+
+from rpensemble import AutoProjectionClassifier, datasets
+
+
+def auto(**options):
+    return AutoProjectionClassifier(**{"random_state": 0} | options)
+
+
+@pytest.mark.parametrize(
+    ("number", "bound"), [(1, 0.11), (2, 0.15), (3, 0.22), (4, 0.37), (5, 0.2)]
+)
+def test_each_model_of_the_thesis_is_learnt(number, bound):
+    X, y = datasets.make_model(number, 3200, random_state=0)
+    model = auto().fit(X[:200], y[:200])
+    assert 1 - model.score(X[200:], y[200:]) < bound
+    assert log_loss(y[200:], model.predict_proba(X[200:])) < 0.63
+
+
+@pytest.mark.parametrize(("load", "bound"), [(load_breast_cancer, 0.06), (load_digits, 0.1)])
+def test_real_data(load, bound):
+    X, y = load(return_X_y=True)
+    rows = np.random.default_rng(0).permutation(len(y))
+    assert 1 - auto().fit(X[rows[:150]], y[rows[:150]]).score(X[rows[150:]], y[rows[150:]]) < bound
+
+
+def test_families_report_what_was_used():
+    model = auto().fit(*datasets.make_model(1, 200, random_state=0))
+    names, errors, weights = zip(*model.families_, strict=True)
+    assert sum(weights) == pytest.approx(1)
+    assert min(weights) >= 0
+    assert "qda" in names[np.argmax(weights)]
+    assert all(error > 0.25 for name, error in zip(names, errors, strict=True) if "lda" in name)
+
+
+def test_cv_error_is_honest_on_noise():
+    rng = np.random.default_rng(0)
+    y = np.arange(60) % 2
+    errors = [
+        auto(effort=0.3, random_state=seed).fit(rng.normal(size=(60, 300)), y).cv_error_
+        for seed in range(30)
+    ]
+    assert np.mean(errors) == pytest.approx(0.5, abs=0.045)
+
+
+def test_class_weights_multiply_the_probabilities():
+    X, y = blobs(90, 8, 3, shift=0.8)
+    weighted = auto().fit(X, y).predict_proba(X) * [1, 50, 2]
+    expected = weighted / weighted.sum(axis=1, keepdims=True)
+    np.testing.assert_allclose(auto(class_weight=[1, 50, 2]).fit(X, y).predict_proba(X), expected)
+
+
+def test_missing_values():
+    X, y = blobs(600, 10, shift=2.5)
+    X[np.random.default_rng(0).random(X.shape) < 0.2] = np.nan
+    X[:, 3] = np.nan
+    X[-1] = np.nan
+    model = auto().fit(X[:100], y[:100])
+    assert model.score(X[100:], y[100:]) > 0.92
+    assert np.isfinite(model.predict_proba(X)).all()
+    assert model.feature_importances_[3] == 0
+
+
+def test_effort_scales_the_model(tmp_path):
+    sizes = []
+    for effort in (1, 2):
+        auto(effort=effort).fit(*blobs()).save(tmp_path / "model")
+        sizes.append((tmp_path / "model").stat().st_size)
+    assert sizes[1] / sizes[0] == pytest.approx(2, abs=0.05)
+
+
+def test_nearly_singular_spectra_give_finite_probabilities():
+    """Smooth curves have dozens of directions right at the limit of precision."""
+    rng = np.random.default_rng(0)
+    y = np.arange(500) % 2
+    bumps = np.exp(-np.square(np.arange(100) - rng.uniform(20, 80, (500, 1))) / 200)
+    X = np.exp(rng.uniform(0, 9, (500, 1))) * (1 + 0.2 * bumps * (2 * y[:, None] - 1))
+    model = auto(effort=4).fit(X, y)
+    assert all(family.error < 0.45 for family in model.families_ if "lda" in family.name)
+    assert np.isfinite(model.cv_proba_).all()
+    assert model.cv_error_ < 0.1
+
+
+def test_a_large_sparse_matrix_gets_axis_families():
+    rng = np.random.default_rng(0)
+    y = np.arange(600) % 2
+    signal = sparse.csr_array((rng.random((600, 30)) < 0.02 + 0.2 * y[:, None]).astype(float))
+    X = sparse.hstack(
+        [signal, sparse.random_array((600, 50_000), density=0.002, rng=rng)], format="csr"
+    )
+    model = auto(effort=0.5).fit(X[:400], y[:400])
+    assert all(family.name.startswith("axis") for family in model.families_)
+    assert model.score(X[400:], y[400:]) > 0.9

@@ -1,0 +1,125 @@
+import json
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from joblib import Parallel, delayed
+from support import blobs, run_python, small_ensemble
+from threadpoolctl import threadpool_limits
+
+from rpensemble import build_info
+
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="uses fork, affinity or /proc")
+
+
+@pytest.mark.parametrize(("n", "p"), [(1200, 10), (100, 1500)])
+def test_threads_never_change_the_result(make, n, p):
+    X, y = blobs(n, p, 3)
+    results = [make(n_jobs=count).fit(X, y).predict_proba(X) for count in (1, 2, 5)]
+    assert np.array_equal(results[0], results[1])
+    assert np.array_equal(results[0], results[2])
+
+
+def test_a_row_is_predicted_alike_in_any_batch(make):
+    X, y = blobs(300, 400, 3)
+    model = make().fit(X[:50], y[:50])
+    singly = [model.predict_proba(X[[row]])[0] for row in range(0, 300, 23)]
+    assert np.array_equal(singly, model.predict_proba(X)[::23])
+
+
+def test_predict_from_many_threads(make):
+    X, y = blobs(400, 20)
+    expected, fresh = make().fit(X, y).predict_proba(X), make().fit(X, y)
+    with ThreadPoolExecutor(8) as pool:
+        assert all(np.array_equal(own, expected) for own in pool.map(fresh.predict_proba, [X] * 32))
+
+
+@pytest.mark.parametrize("backend", ["loky", "threading"])
+def test_fits_under_joblib(make, backend):
+    X, y = blobs(300, 20)
+    for model in Parallel(2, backend=backend)(delayed(make().fit)(X, y) for _ in range(3)):
+        assert np.array_equal(model.predict_proba(X), make().fit(X, y).predict_proba(X))
+
+
+@linux_only
+def test_a_forked_child_can_fit_again():
+    output = run_python("""
+        import multiprocessing
+        from support import *
+        X, y = blobs(1500, 20)
+        def fit(name):
+            return CLASSIFIERS[name](n_jobs=2).fit(X, y).predict_proba(X).tobytes()
+        before = [fit(name) for name in CLASSIFIERS]
+        with multiprocessing.get_context("fork").Pool(2) as pool:
+            print(pool.map(fit, CLASSIFIERS) == before == [fit(name) for name in CLASSIFIERS])
+    """)
+    assert output == "True"
+
+
+@linux_only
+@pytest.mark.parametrize(
+    ("before_import", "before_fit", "environment", "expected"),
+    [
+        ("", "", {"OMP_NUM_THREADS": "3"}, 2),
+        ("", "", {"OMP_NUM_THREADS": "1"}, 0),
+        ("", "threadpool_limits(1, 'openmp')", {"OMP_NUM_THREADS": "3"}, 0),
+        ("os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])", "", {}, 0),
+        ("", "os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])", {}, 0),
+    ],
+)
+def test_thread_limits_are_respected(before_import, before_fit, environment, expected, monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    code = f"""
+        import os
+        {before_import}
+        from support import *
+        from threadpoolctl import threadpool_limits
+        X, y = blobs(1000, 50)
+        {before_fit}
+        before = len(os.listdir("/proc/self/task"))
+        small_ensemble(n_blocks=200).fit(X, y)
+        print(len(os.listdir("/proc/self/task")) - before)
+    """
+    assert int(run_python(code, **environment)) == expected
+
+
+def test_the_thread_count_is_read_at_each_call():
+    with threadpool_limits(1):
+        assert build_info()["n_threads"] == 1
+
+
+@linux_only
+def test_ctrl_c_stops_a_fit_that_would_take_hours():
+    output = run_python("""
+        import signal, threading
+        from support import *
+        X, y = blobs(2000, 100)
+        model = small_ensemble().fit(X, y)
+        expected = model.predict(X)
+        threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
+        try:
+            model.set_params(base="knn", n_blocks=10_000, block_size=100_000).fit(X, y)
+        except KeyboardInterrupt:
+            print(np.array_equal(model.predict(X), expected))
+    """)
+    assert output == "True"
+
+
+def test_every_instruction_set_draws_the_same_candidates():
+    code = """
+        import rpensemble
+        from support import *
+        X, y = blobs(30, 70)
+        models = [small_ensemble(base="knn", projection=kind).fit(X, y) for kind in ("haar", "sparse")]
+        print(json.dumps([rpensemble.build_info()["simd"], [m.projections_.tolist() for m in models]]))
+    """
+    X, y = blobs(30, 70)
+    expected = [
+        small_ensemble(base="knn", projection=kind).fit(X, y).projections_
+        for kind in ("haar", "sparse")
+    ]
+    for name in build_info()["simd_available"]:
+        used, projections = json.loads(run_python(code, RPENSEMBLE_SIMD=name))
+        assert used == name
+        np.testing.assert_allclose(projections, expected, atol=1e-4)
