@@ -1,7 +1,7 @@
 """The fastest two-class block selection that we could write in batched NumPy.
 
 It takes the core's shortcuts where NumPy can: single precision, the span of the rows, closed-form
-leave-one-out, no orthonormalising for LDA and QDA, and one sort for all k. It only selects, so
+leave-one-out, no orthonormalising for LDA and QDA, LDA from summaries, and one sort for all k. It only selects, so
 the work of a whole fit that it leaves out counts in its favour.
 """
 
@@ -27,6 +27,19 @@ def lda_errors(Z: Floats, n0: int) -> NDArray[np.int64]:
     cut = slope @ (mean0 + mean1) / 2 + np.float32(np.log(n0 / (n - n0)))
     second = (slope @ Z > cut)[:, 0]
     return np.count_nonzero(second != (np.arange(n) >= n0), axis=1)
+
+
+def lda_errors_from_summary(
+    A: Floats, columns: Floats, summary: Floats, n0: int
+) -> NDArray[np.int64]:
+    """`summary` holds the two class means and a root of the pooled scatter, as columns."""
+    n = columns.shape[1]
+    small = (A.reshape(-1, len(columns)) @ summary).reshape(*A.shape[:2], -1)
+    mean0, mean1, root = small[:, :, :1], small[:, :, 1:2], small[:, :, 2:]
+    scatter = root @ root.transpose(0, 2, 1)
+    slope = np.linalg.solve(scatter, (n - 2) * (mean1 - mean0)).transpose(0, 2, 1)
+    cut = (slope @ (mean0 + mean1))[:, 0] / 2 + np.float32(np.log(n0 / (n - n0)))
+    return np.count_nonzero(((slope @ A)[:, 0] @ columns > cut) != (np.arange(n) >= n0), axis=1)
 
 
 def qda_errors(Z: Floats, n0: int) -> NDArray[np.int64]:
@@ -83,13 +96,22 @@ def select(
         gram = centred @ centred.T
         centred = np.linalg.cholesky(gram + 1e-9 * np.trace(gram) / n * np.eye(n))
     columns = np.ascontiguousarray(centred.T, dtype=np.float32)
+    n0 = int(np.sum(y == 0))
+    summary = None
+    if base == "lda" and 2 * p < n:
+        parts = centred[:n0], centred[n0:]
+        root = np.linalg.cholesky(sum((len(part) - 1) * np.cov(part.T) for part in parts))
+        summary = np.column_stack([*(part.mean(axis=0) for part in parts), root]).astype(np.float32)
     least = []
     for _ in range(n_blocks):
         A = rng.standard_normal((block_size, d, len(columns)), dtype=np.float32)
+        if summary is not None:
+            least.append(int(lda_errors_from_summary(A, columns, summary, n0).min()))
+            continue
         if base == "knn":
             # Outside the span, the Gram matrix is replaced by its mean.
             gram = A @ A.transpose(0, 2, 1) + (p - len(columns)) * np.eye(d, dtype=np.float32)
             A = np.linalg.inv(np.linalg.cholesky(gram)) @ A
         Z = (A.reshape(-1, len(columns)) @ columns).reshape(block_size, d, n)
-        least.append(int(errors(Z, int(np.sum(y == 0))).min()))
+        least.append(int(errors(Z, n0).min()))
     return least

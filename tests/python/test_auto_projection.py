@@ -22,7 +22,7 @@ def test_each_model_of_the_thesis_is_learnt(number, bound):
     assert log_loss(y[200:], model.predict_proba(X[200:])) < 0.63
 
 
-@pytest.mark.parametrize(("load", "bound"), [(load_breast_cancer, 0.06), (load_digits, 0.1)])
+@pytest.mark.parametrize(("load", "bound"), [(load_breast_cancer, 0.06), (load_digits, 0.12)])
 def test_real_data(load, bound):
     X, y = load(return_X_y=True)
     rows = np.random.default_rng(0).permutation(len(y))

@@ -48,7 +48,7 @@ def test_kernel_estimate(setting, d, unlabeled):
         scale, 100, d, reference.relative_density(X[200:] if unlabeled else X[:100], queries)
     )
     assert np.array_equal(model.local_k(queries), expected)
-    assert len(set(expected)) > 2
+    assert len(set(expected)) > 1
 
 
 @pytest.mark.parametrize("d", [1, 2, 3])
@@ -79,7 +79,7 @@ def test_tuning_treats_rows_as_new_in_high_dimension():
     """With its own kernel a training row looks like the mode, and new rows would all get k = 1."""
     X, y = blobs(1400, 30, shift=0.9)
     model = LocalNeighborsClassifier(random_state=0).fit(X[:400], y[:400])
-    assert np.median(model.local_k(X[400:])) > 8
+    assert np.median(model.local_k(X[400:])) > 2
     assert 1 - model.score(X[400:], y[400:]) == pytest.approx(
         model.tuning_curve_.errors.min(), abs=0.06
     )

@@ -79,6 +79,8 @@ class Base {
   [[nodiscard]] virtual bool needs_metric() const = 0;
   /// Whether predict gives log scores; otherwise they are non-negative.
   [[nodiscard]] virtual bool logarithmic() const = 0;
+  /// Whether it is LDA, which a search can fit from summaries of the rows.
+  [[nodiscard]] virtual bool linear() const { return false; }
   [[nodiscard]] virtual bool thread_safe() const { return true; }
   [[nodiscard]] virtual Index n_settings() const { return 1; }
   /// The columns that predict takes. Fewer than d means that fit makes a map.

@@ -34,7 +34,10 @@ Index LaneNeighbors::chunk() const {
   if (!trees_.empty()) {
     return std::max<Index>(256, (Index{1} << 18) / (std::ssize(ks_) * sample_.n_classes));
   }
-  return n_fitted(sample_) * (ks_.back() + d_) < 1'000'000 ? 64 : 4;
+  // All rows at once halves the distances to compute, while their lists fit the cache.
+  const Index n = n_fitted(sample_);
+  if (sample_.n_classes == 2 && n * (ks_.back() + d_) <= 50'000) return std::max<Index>(n, 64);
+  return n * (ks_.back() + d_) < 1'000'000 ? 64 : 4;
 }
 
 float* LaneNeighbors::vote(const float* queries, Index n, Index first_row, bool winner_only) {
@@ -44,10 +47,10 @@ float* LaneNeighbors::vote(const float* queries, Index n, Index first_row, bool 
     vote_by_tree(lane, queries, n, first_row, votes);
   }
   if (trees_.empty()) {
-    if (n_fitted(sample_) > 1000) scratch_.job->checkpoint();
+    if (n * n_fitted(sample_) > 50'000) scratch_.job->checkpoint();
     kernel.lane_search(
         {z_, d_, queries, n, first_row, ks_.data(), std::ssize(ks_), winner_only, votes}, sample_,
-        room(scratch_.bytes, kernel.lane_search_bytes(ks_.back())));
+        room(scratch_.bytes, kernel.lane_search_bytes(n, ks_.back())));
   }
   return votes;
 }

@@ -18,6 +18,7 @@ class Lda : public DiscriminantBase {
   [[nodiscard]] ErrorEstimate default_error() const override {
     return ErrorEstimate::resubstitution;
   }
+  [[nodiscard]] bool linear() const override { return true; }
   [[nodiscard]] Index n_inputs() const override { return std::min(spec().d, n_contrasts_); }
   [[nodiscard]] Index n_parameters(Index /*n_rows*/) const override {
     return n_kept_slopes_ + n_contrasts_;

@@ -2,7 +2,6 @@
 
 #include <Eigen/Core>
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <limits>
 
@@ -106,28 +105,26 @@ std::array<double, 3> quartiles(const Column& column) {
   return result;
 }
 
-double nearest_value(const Column& column, double target) {
-  double nearest = column.n_zeros > 0 ? 0 : column.values[0];
-  double gap = std::abs(nearest - target);
-  for (const double value : column.values) {
-    const double own = std::abs(value - target);
-    nearest = own < gap ? value : nearest;
-    gap = std::min(gap, own);
+Anchor anchor(const Column& column, const Moments& summary) {
+  constexpr Index kRows = 8;
+  std::array<double, kRows> first = {};
+  const Index n = std::min(kRows, std::ssize(column.values) + column.n_zeros);
+  for (Index i = 0; i < std::min(n, std::ssize(column.values)); ++i) {
+    const Index row = column.rows != nullptr ? column.rows[i] : i;
+    if (row < n) first[row] = column.values[i];
   }
-  return nearest;
-}
-
-double typical_exponent(const Column& column, double center) {
-  const auto biased_exponent = [center](double value) {
-    return static_cast<Index>(std::bit_cast<std::uint64_t>(value - center) >> 52 & 0x7ff);
-  };
-  Index sum = column.n_zeros * biased_exponent(0);
-  Index count = center != 0 ? column.n_zeros : 0;
-  for (const double value : column.values) {
-    sum += biased_exponent(value);
-    count += value != center ? 1 : 0;
+  // The gap is the smaller of two halves' largest, so that a wild value in one is passed over.
+  Anchor result = {first[0], summary.deviation};
+  for (Index i = 1; i < n; ++i) {
+    const bool nearer = std::abs(first[i] - summary.mean) < std::abs(result.center - summary.mean);
+    result.center = nearer ? first[i] : result.center;
   }
-  return static_cast<double>(sum) / static_cast<double>(std::max<Index>(count, 1)) - 1023;
+  std::array<double, 2> largest = {};
+  for (Index i = 0; i < n; ++i) {
+    largest[i % 2] = std::max(largest[i % 2], std::abs(first[i] - result.center));
+  }
+  if (const double gap = std::min(largest[0], largest[1]); gap > 0) result.gap = gap;
+  return result;
 }
 
 }  // namespace rpensemble::detail

@@ -32,10 +32,15 @@ Moments moments(const Column& column, const FingerprintWeights& weights);
 /// Lower quartile, median and upper quartile, interpolated. It reorders the column.
 std::array<double, 3> quartiles(const Column& column);
 
-/// The value of the column that is nearest to `target`.
-double nearest_value(const Column& column, double target);
+/// For a column that is not scaled.
+struct Anchor {
+  /// One of its values, near the mean: centring on it keeps whole numbers whole, and so keeps ties.
+  double center;
+  /// A typical distance from there, which one wild value does not move.
+  double gap;
+};
 
-/// The mean binary exponent of the non-zero distances from `center`.
-double typical_exponent(const Column& column, double center);
+/// From the first few rows, which is enough for both.
+Anchor anchor(const Column& column, const Moments& summary);
 
 }  // namespace rpensemble::detail

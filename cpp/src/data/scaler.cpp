@@ -110,15 +110,15 @@ Scaler::Scaler(const MatrixView& X, Scaling scaling, Job& job)
       spread(X.n_columns, 1) {
   const FingerprintWeights weights(X.n_rows);
   std::vector<Moments> summaries(X.n_columns);
-  std::vector<double> exponents(X.n_columns, -1000);
+  std::vector<double> gaps(X.n_columns);
   for_each_column(X, job, [&](Index j, const Column& column) {
     const Moments& own = summaries[j] = moments(column, weights);
     center[j] = own.mean;
     if (own.deviation == 0) return;
     if (scaling == Scaling::none) {
-      // Centring on one of the values keeps whole numbers whole, and so keeps ties.
-      center[j] = nearest_value(column, own.mean);
-      exponents[j] = typical_exponent(column, center[j]);
+      const Anchor own_anchor = anchor(column, own);
+      center[j] = own_anchor.center;
+      gaps[j] = own_anchor.gap;
       spread[j] = own.deviation;
     } else if (scaling == Scaling::standard) {
       scale[j] = own.deviation;
@@ -129,7 +129,7 @@ Scaler::Scaler(const MatrixView& X, Scaling scaling, Job& job)
     }
   });
   if (scaling == Scaling::none) {
-    unit = std::ldexp(1.0, static_cast<int>(std::min(std::ranges::max(exponents), 1000.0)));
+    unit = std::ldexp(1.0, std::clamp(std::ilogb(std::ranges::max(gaps)), -1000, 1000));
     for (double& value : spread) value /= unit;
   }
 

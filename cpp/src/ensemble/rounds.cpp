@@ -23,7 +23,8 @@ Weights screen_features(const Search& search, Job& job) {
   const Index entry = family.screening == Screening::means ? 0 : n_lanes;
   std::vector<SearchScratch> scratches(job.n_threads());
   const auto screen_split = [&](Index split, Index thread) {
-    auto& [draws, scratch, unused] = scratches[thread];
+    Draws& draws = scratches[thread].draws;
+    Design::Scratch& scratch = scratches[thread].design;
     const Layout layout({problem.splits[split].train, {}}, problem.labels, problem.costs);
     alignas(64) std::array<float, 2 * kernels::kMaxLanes> statistics = {};
     draws.features.resize(n_lanes);

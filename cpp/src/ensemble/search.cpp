@@ -86,6 +86,24 @@ void Search::draw(const Round& round, Index block, Index candidate, Index lane,
                   std::span(draws.features).subspan(lane * shape_.support, shape_.support));
 }
 
+Scores Search::score(const SelectionRows& rows, const std::optional<LinearShortcut>& shortcut,
+                     Index n_lanes, SearchScratch& scratch) const {
+  Scores quick;
+  const unsigned fragile =
+      shortcut
+          ? shortcut->score(scratch.design.drawer.leading(shape_, design_.frame(), scratch.draws),
+                            *base_, quick, scratch.shortcut)
+          : ~0U;
+  if (fragile == 0) return quick;
+  const float* z =
+      design_.project(shape_, scratch.draws, rows.layout(), rows.n_rows(), scratch.design);
+  Scores scores = base_->score({z, n_lanes}, rows.sample(), nullptr, scratch.base);
+  for (Index lane = 0; lane < n_lanes; ++lane) {
+    if ((fragile >> lane & 1U) == 0) scores.losses[lane] = quick.losses[lane];
+  }
+  return scores;
+}
+
 std::vector<Winner> Search::run(const Round& round, Index first, Index end, Job& job) const {
   // Batches run on across the blocks of a split, so that no lane is idle whatever the block size.
   const Index n_lanes = lanes();
@@ -100,6 +118,14 @@ std::vector<Winner> Search::run(const Round& round, Index first, Index end, Job&
     }
   }
 
+  std::vector<std::optional<LinearShortcut>> shortcuts(n_splits);
+  for (Index split = 0; split < n_splits; ++split) {
+    const SelectionRows& own = rows_[split];
+    if (LinearShortcut::pays(design_, shape_, *base_, own.sample(), block_size_)) {
+      shortcuts[split].emplace(design_, own.layout(), own.sample(), job);
+    }
+  }
+
   std::vector<Winner> winners(end - first);
   std::mutex mutex;
   std::vector<SearchScratch> scratches(job.n_threads());
@@ -108,7 +134,6 @@ std::vector<Winner> Search::run(const Round& round, Index first, Index end, Job&
     SearchScratch& scratch = scratches[thread];
     scratch.base.job = &job;
     const SelectionRows& own = rows_[task.first_block % n_splits];
-    const Sample sample = own.sample();
     const Index first_ordinal = task.begin / block_size_;
     std::vector<Winner> best((task.end - 1) / block_size_ - first_ordinal + 1);
     for (Index begin = task.begin; begin < task.end; begin += n_lanes) {
@@ -119,9 +144,7 @@ std::vector<Winner> Search::run(const Round& round, Index first, Index end, Job&
         draw(round, task.first_block + at / block_size_ * n_splits, at % block_size_, lane,
              scratch.draws);
       }
-      const float* z =
-          design_.project(shape_, scratch.draws, own.layout(), own.n_rows(), scratch.design);
-      const Scores scores = base_->score({z, count}, sample, nullptr, scratch.base);
+      const Scores scores = score(own, shortcuts[task.first_block % n_splits], count, scratch);
       for (Index lane = 0; lane < count; ++lane) {
         Winner& leader = best[(begin + lane) / block_size_ - first_ordinal];
         if (scores.losses[lane] < leader.loss) {

@@ -3,9 +3,11 @@
 
 #include <limits>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "ensemble/family.hpp"
+#include "ensemble/linear_shortcut.hpp"
 #include "projection/design.hpp"
 
 namespace rpensemble::detail {
@@ -36,6 +38,7 @@ struct SearchScratch {
   Draws draws;
   Design::Scratch design;
   BaseScratch base;
+  LinearShortcut::Scratch shortcut;
 };
 
 /// The rows on which a split's candidates are scored.
@@ -76,6 +79,10 @@ class Search {
   [[nodiscard]] std::vector<Winner> run(const Round& round, Index first, Index end, Job& job) const;
 
  private:
+  /// The candidates in scratch.draws.
+  Scores score(const SelectionRows& rows, const std::optional<LinearShortcut>& shortcut,
+               Index n_lanes, SearchScratch& scratch) const;
+
   const Problem& problem_;
   const Design& design_;
   const Family& family_;

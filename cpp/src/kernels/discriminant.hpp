@@ -27,7 +27,9 @@ Index scratch_bytes(Index d, Index n_classes, bool quadratic) {
 template <class V>
 class Gaussians {
  public:
-  Gaussians(const Discriminant& options, const float* z, const Sample& sample, void* scratch)
+  /// n_summary_rows is as in Table::fit_linear_summary, or 0 if Z holds the rows themselves.
+  Gaussians(const Discriminant& options, const float* z, const Sample& sample, void* scratch,
+            Index n_summary_rows = 0)
       : z_(z),
         sample_(sample),
         d_(options.d),
@@ -45,7 +47,13 @@ class Gaussians {
         solved_(work_ + d_),
         leverages_(solved_ + d_ * kSpareRows),
         scores_(leverages_ + kJudgedRows) {
-    measure();
+    for (Index i = 0; i < triangle(d_); ++i) pooled_[i] = V{};
+    if (n_summary_rows > 0) {
+      read_summary(n_summary_rows);
+    } else {
+      measure();
+    }
+    set_spreads();
     if (quadratic_) {
       fit_quadratic();
     } else {
@@ -114,7 +122,7 @@ class Gaussians {
 
   void measure() {
     const Index size = triangle(d_);
-    for (Index i = 0; i < size; ++i) pooled_[i] = V{};
+
     for (Index k = 0; k < n_classes_; ++k) {
       const float* rows = z_ + sample_.fit_starts[k] * d_ * kLanes;
       V* scatter = quadratic_ ? class_model(k) : pooled_;
@@ -122,8 +130,17 @@ class Gaussians {
       column_means(rows, count(k), d_, means_ + k * d_);
       add_scatter(rows, count(k), d_, means_ + k * d_, scatter);
       for (Index i = 0; quadratic_ && i < size; ++i) pooled_[i] += scatter[i];
-      pooled_degrees_ += max<Index>(count(k) - 1, 0);
     }
+  }
+
+  void read_summary(Index n_rows) {
+    for (Index i = 0; i < n_classes_ * d_; ++i) means_[i] = read<V>(z_ + i * kLanes);
+    for (Index j = 0; j < d_; ++j) work_[j] = V{};
+    add_scatter(z_ + n_classes_ * d_ * kLanes, n_rows, d_, work_, pooled_);
+  }
+
+  void set_spreads() {
+    for (Index k = 0; k < n_classes_; ++k) pooled_degrees_ += max<Index>(count(k) - 1, 0);
     pooled_degrees_ = max<Index>(pooled_degrees_, 1);
     // Each coordinate's mean square sets the floor of a singular pivot, alike for all classes.
     const V n = splat<V>(max<Index>(sample_.fit_starts[n_classes_], 1));
@@ -322,6 +339,13 @@ void fit_discriminant(const Discriminant& options, const float* z, const Sample&
   for (Index half = 0; half < kLanes; half += kDoubleLanes) {
     Gaussians<Doubles>(options, z + half, sample, scratch).export_parameters(parameters + half);
   }
+}
+
+unsigned fit_linear_summary(const Discriminant& options, const float* z, Index n_rows,
+                            const Sample& sample, float* parameters, void* scratch) {
+  const Gaussians<Floats> model(options, z, sample, scratch, n_rows);
+  model.export_parameters(parameters);
+  return model.fragile();
 }
 
 void quadratic_scores(const float* parameters, Index d, Index n_classes, const float* z, Index n,

@@ -7,14 +7,17 @@
 namespace rpensemble::kernels {
 namespace {
 
+/// Distances are summed in registers for so many queries and rows at once.
 constexpr int kQueryTile = 4;
 constexpr int kKeyTile = kRegisters == 32 ? 4 : 2;
-constexpr Index kKeyChunk = 64;
+/// Keys are computed in squares of this side, which fit the first-level cache.
+constexpr Index kSide = 16;
 /// The key of a row that does not vote.
 constexpr std::int32_t kAbsent = 0x7fffffff;
 
-Index lane_search_bytes(Index largest_k) {
-  return kBytes * kQueryTile * (kKeyChunk + 2 * list_size(largest_k + 1));
+Index lane_search_bytes(Index n_queries, Index largest_k) {
+  const Index race_lists = 2 * n_queries * list_size(largest_k / 2 + 1);
+  return kBytes * (kSide * (kSide + list_size(largest_k + 1)) + race_lists);
 }
 
 class LaneSearcher {
@@ -25,18 +28,18 @@ class LaneSearcher {
         n_classes_(sample.n_classes),
         largest_k_(search.ks[search.n_ks - 1]),
         keys_(static_cast<Ints*>(scratch)),
-        lists_(keys_ + kQueryTile * kKeyChunk) {
+        lists_(keys_ + kSide * kSide),
+        race_lists_(lists_ + kSide * list_size(largest_k_ + 1)) {
     while (label_mask_ + 1 < n_classes_) label_mask_ = 2 * label_mask_ + 1;
   }
 
   void run() {
     bool race = search_.winner_only && n_classes_ == 2 && sample_.costs[0] == sample_.costs[1];
     for (Index i = 0; i < search_.n_ks; ++i) race = race && search_.ks[i] % 2 == 1;
-    for (first_ = 0; first_ < search_.n_queries; first_ += kQueryTile) {
-      n_queries_ = min<Index>(kQueryTile, search_.n_queries - first_);
-      // Ties come from discrete features, so after a few the race is not worth trying.
-      if (race && 4 * (n_tied_ - 2) * kQueryTile < first_ && race_two_classes()) continue;
-      count_neighbours();
+    if (race) list_each_class();
+    for (first_ = 0; first_ < search_.n_queries; first_ += kSide) {
+      n_queries_ = min(kSide, search_.n_queries - first_);
+      if (!race || !settle_race()) count_neighbours();
     }
   }
 
@@ -50,87 +53,122 @@ class LaneSearcher {
   template <bool Labelled>
   void compute_keys(Index row, Index n, std::int32_t label) const {
     const Index d = search_.d;
+    const Index n_queries = n_queries_;
     const Floats* queries = reinterpret_cast<const Floats*>(search_.queries) + first_ * d;
     const Floats* rows = reinterpret_cast<const Floats*>(search_.z) + row * d;
     Ints* const keys = keys_;
     const Ints mask = label_mask_ - Ints{};
-    for (Index i = 0; i < n; i += kKeyTile) {
-      Floats sums[kQueryTile][kKeyTile] = {};
-      for (Index j = 0; j < d; ++j) {
+    for (Index first = 0; first < n_queries; first += kQueryTile) {
+      for (Index i = 0; i < n; i += kKeyTile) {
+        Floats sums[kQueryTile][kKeyTile];
+        const auto add_coordinate = [&](Index j, bool starts) __attribute__((always_inline)) {
+          RP_UNROLL
+          for (int q = 0; q < kQueryTile; ++q) {
+            RP_UNROLL
+            for (int r = 0; r < kKeyTile; ++r) {
+              const Floats gap = queries[(first + q) * d + j] - rows[(i + r) * d + j];
+              sums[q][r] = starts ? gap * gap : fma(gap, gap, sums[q][r]);
+            }
+          }
+        };
+        add_coordinate(0, true);
+        for (Index j = 1; j < d; ++j) add_coordinate(j, false);
         RP_UNROLL
         for (int q = 0; q < kQueryTile; ++q) {
           RP_UNROLL
           for (int r = 0; r < kKeyTile; ++r) {
-            const Floats gap = queries[q * d + j] - rows[(i + r) * d + j];
-            sums[q][r] = fma(gap, gap, sums[q][r]);
+            const Ints bits = bits_as<Ints>(sums[q][r]);
+            keys[(first + q) * kSide + i + r] = Labelled ? (bits & ~mask) | label : bits;
           }
         }
       }
-      RP_UNROLL
-      for (int q = 0; q < kQueryTile; ++q) {
-        RP_UNROLL
-        for (int r = 0; r < kKeyTile; ++r) {
-          const Ints bits = bits_as<Ints>(sums[q][r]);
-          keys[q * kKeyChunk + i + r] = Labelled ? (bits & ~mask) | label : bits;
+    }
+    for (Index i = n; i % kRun != 0; ++i) {
+      for (Index q = 0; q < n_queries; ++q) keys[q * kSide + i] = kAbsent - Ints{};
+    }
+    if (sample_.leave_one_out) leave_out(row, n);
+  }
+
+  void leave_out(Index row, Index n) const {
+    const Index self = search_.first_row + first_;
+    for (Index i = max(row, self); i < min(row + n, self + n_queries_); ++i) {
+      keys_[(i - self) * kSide + i - row] = kAbsent - Ints{};
+    }
+    for (Index q = 0; sample_.groups != nullptr && q < n_queries_; ++q) {
+      for (Index i = 0; i < n; ++i) {
+        if (sample_.groups[row + i] == sample_.groups[self + q])
+          keys_[q * kSide + i] = kAbsent - Ints{};
+      }
+    }
+  }
+
+  /// Calls use(query, keys, n) for each square of the rows of one class.
+  template <class Use>
+  RP_INLINE void scan_class(std::int32_t label, const Use& use) const {
+    const Index end = sample_.fit_starts[label + 1];
+    for (Index row = sample_.fit_starts[label]; row < end; row += kSide) {
+      const Index n = min(kSide, end - row);
+      compute_keys<true>(row, n, label);
+      for (Index q = 0; q < n_queries_; ++q) use(q, keys_ + q * kSide, n);
+    }
+  }
+
+  static void clear(Ints* keys, Index n) {
+    for (Index i = 0; i < n; ++i) keys[i] = kAbsent - Ints{};
+  }
+
+  /// Lists each query's nearest rows of either class. If the queries are the rows themselves, a
+  /// square of distances serves both its queries and its rows.
+  void list_each_class() {
+    const Index size = list_size(largest_k_ / 2 + 1);
+    const Index* starts = sample_.fit_starts;
+    const bool mirrored = search_.queries == search_.z && search_.n_queries == starts[2];
+    clear(race_lists_, 2 * size * search_.n_queries);
+    for (first_ = 0; first_ < search_.n_queries; first_ += n_queries_) {
+      const Index own = first_ < starts[1] ? 0 : 1;
+      n_queries_ = min(kSide, (mirrored ? starts[own + 1] : search_.n_queries) - first_);
+      for (Index row = mirrored ? first_ : 0, n = 0; row < starts[2]; row += n) {
+        const Index label = row < starts[1] ? 0 : 1;
+        n = min(kSide, starts[label + 1] - row);
+        compute_keys<false>(row, n, 0);
+        for (Index q = 0; q < n_queries_; ++q) {
+          keep_smallest(keys_ + q * kSide, n, race_list(first_ + q, label, size), size);
+        }
+        if (!mirrored || row == first_) continue;
+        clear(keys_ + n_queries_ * kSide, (kSide - n_queries_) % kRun * kSide);
+        for (Index i = 0; i < n; ++i) {
+          keep_smallest<kSide>(keys_ + i, n_queries_, race_list(row + i, own, size), size);
         }
       }
     }
-    for (Index q = 0; q < n_queries_; ++q) {
-      Ints* own = keys + q * kKeyChunk;
-      for (Index i = n; i % kRun != 0; ++i) own[i] = kAbsent - Ints{};
-      if (!sample_.leave_one_out) continue;
-      const Index self = search_.first_row + first_ + q;
-      if (self >= row && self < row + n) own[self - row] = kAbsent - Ints{};
-      for (Index i = 0; sample_.groups != nullptr && i < n; ++i) {
-        if (sample_.groups[row + i] == sample_.groups[self]) own[i] = kAbsent - Ints{};
-      }
-    }
   }
 
-  /// Calls use(query, keys, n) for each chunk of the rows of one class.
-  template <bool Labelled, class Use>
-  RP_INLINE void scan_class(Index label, const Use& use) const {
-    const Index end = sample_.fit_starts[label + 1];
-    for (Index row = sample_.fit_starts[label]; row < end; row += kKeyChunk) {
-      const Index n = min(kKeyChunk, end - row);
-      compute_keys<Labelled>(row, n, static_cast<std::int32_t>(label));
-      for (Index q = 0; q < n_queries_; ++q) use(q, keys_ + q * kKeyChunk, n);
-    }
-  }
-
-  void clear_lists(Index n_keys) const {
-    for (Index i = 0; i < n_keys; ++i) lists_[i] = kAbsent - Ints{};
+  [[nodiscard]] Ints* race_list(Index query, Index label, Index size) const {
+    return race_lists_ + (label * search_.n_queries + query) * size;
   }
 
   /// Among 2 m - 1 neighbours, the class whose m-th nearest row is nearer has the majority.
   /// Returns false if those two are tied in some lane.
-  bool race_two_classes() {
+  [[nodiscard]] bool settle_race() const {
     const Index size = list_size(largest_k_ / 2 + 1);
-    clear_lists(2 * size * kQueryTile);
-    for (Index label = 0; label < 2; ++label) {
-      scan_class<false>(label, [&](Index q, const Ints* keys, Index n) {
-        keep_smallest(keys, n, lists_ + (2 * q + label) * size, size);
-      });
-    }
     Ints tied = {};
     for (Index q = 0; q < n_queries_; ++q) {
       for (Index i = 0; i < search_.n_ks; ++i) {
-        const Ints* mth = lists_ + 2 * q * size + search_.ks[i] / 2;
-        tied |= (mth[0] | 1) == (mth[size] | 1);
-        votes(i, q)[0] = mth[0] < mth[size] ? splat<Floats>(1) : Floats{};
+        const Ints first = race_list(first_ + q, 0, size)[search_.ks[i] / 2];
+        const Ints second = race_list(first_ + q, 1, size)[search_.ks[i] / 2];
+        tied |= (first | 1) == (second | 1);
+        votes(i, q)[0] = first < second ? splat<Floats>(1) : Floats{};
         votes(i, q)[1] = 1 - votes(i, q)[0];
       }
     }
-    const bool failed = any(tied);
-    n_tied_ += failed ? 1 : 0;
-    return !failed;
+    return !any(tied);
   }
 
   void count_neighbours() {
     const Index size = list_size(largest_k_ + 1);
-    clear_lists(size * kQueryTile);
-    for (Index label = 0; label < n_classes_; ++label) {
-      scan_class<true>(label, [&](Index q, const Ints* keys, Index n) {
+    clear(lists_, size * n_queries_);
+    for (std::int32_t label = 0; label < n_classes_; ++label) {
+      scan_class(label, [&](Index q, const Ints* keys, Index n) {
         keep_smallest(keys, n, lists_ + q * size, size);
       });
     }
@@ -155,11 +193,11 @@ class LaneSearcher {
 
   /// Rows tied with the k-th nearest share the places that the nearer ones leave.
   void share_ties(Index size) const {
-    for (Index label = 0; label < n_classes_; ++label) {
+    for (std::int32_t label = 0; label < n_classes_; ++label) {
       for (Index q = 0; q < n_queries_; ++q) {
         for (Index i = 0; i < search_.n_ks; ++i) votes(i, q)[label] = Floats{};
       }
-      scan_class<false>(label, [&](Index q, const Ints* keys, Index n) {
+      scan_class(label, [&](Index q, const Ints* keys, Index n) {
         for (Index i = 0; i < search_.n_ks; ++i) {
           const Ints last = lists_[q * size + search_.ks[i] - 1] | label_mask_;
           Floats count = {};
@@ -200,10 +238,10 @@ class LaneSearcher {
   Index largest_k_;
   Ints* keys_;
   Ints* lists_;
+  Ints* race_lists_;
   std::int32_t label_mask_ = 1;
   Index first_ = 0;
   Index n_queries_ = 0;
-  Index n_tied_ = 0;
 };
 
 void lane_search(const LaneSearch& search, const Sample& sample, void* scratch) {

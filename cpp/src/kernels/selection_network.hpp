@@ -40,14 +40,14 @@ RP_INLINE void merge_runs(const Ints* a, const Ints* b, Ints* out) {
   }
 }
 
-template <int N>
+template <int N, Index Stride>
 RP_INLINE void sort_run(const Ints* keys, Ints* out) {
   if constexpr (N == 1) {
     out[0] = keys[0];
   } else {
     Ints halves[N];
-    sort_run<N / 2>(keys, halves);
-    sort_run<N - N / 2>(keys + N / 2, halves + N / 2);
+    sort_run<N / 2, Stride>(keys, halves);
+    sort_run<N - N / 2, Stride>(keys + N / 2 * Stride, halves + N / 2);
     merge_runs<N / 2, N - N / 2>(halves, halves + N / 2, out);
   }
 }
@@ -55,7 +55,7 @@ RP_INLINE void sort_run(const Ints* keys, Ints* out) {
 /// Keys are taken in runs of this length.
 constexpr int kRun = 8;
 
-template <int Size>
+template <int Size, Index Stride>
 __attribute__((noinline)) void keep_smallest_in_registers(const Ints* keys, Index n, Ints* list) {
   Ints kept[Size];
   RP_UNROLL
@@ -63,7 +63,7 @@ __attribute__((noinline)) void keep_smallest_in_registers(const Ints* keys, Inde
   for (Index first = 0; first < n; first += kRun) {
     Ints run[kRun];
     Ints merged[Size + kRun];
-    sort_run<kRun>(keys + first, run);
+    sort_run<kRun, Stride>(keys + first * Stride, run);
     merge_runs<Size, min(Size, kRun)>(kept, run, merged);
     RP_UNROLL
     for (int i = 0; i < Size; ++i) kept[i] = merged[i];
@@ -80,22 +80,23 @@ constexpr Index list_size(Index needed) {
 }
 
 /// Updates a sorted list, of a length from list_size, with n more keys, padded to a whole run.
+template <Index Stride = 1>
 void keep_smallest(const Ints* keys, Index n, Ints* list, Index size) {
   switch (size) {
     case 4:
-      return keep_smallest_in_registers<4>(keys, n, list);
+      return keep_smallest_in_registers<4, Stride>(keys, n, list);
     case 8:
-      return keep_smallest_in_registers<8>(keys, n, list);
+      return keep_smallest_in_registers<8, Stride>(keys, n, list);
     case 13:
-      return keep_smallest_in_registers<13>(keys, n, list);
+      return keep_smallest_in_registers<13, Stride>(keys, n, list);
     case 26:
-      return keep_smallest_in_registers<26>(keys, n, list);
+      return keep_smallest_in_registers<26, Stride>(keys, n, list);
     default:
       break;
   }
   for (Index first = 0; first < n; first += kRun) {
     Ints carried[kRun];
-    sort_run<kRun>(keys + first, carried);
+    sort_run<kRun, Stride>(keys + first * Stride, carried);
     for (Ints* part = list; part < list + size; part += kRun) {
       Ints merged[2 * kRun];
       merge_runs<kRun, kRun>(part, carried, merged);

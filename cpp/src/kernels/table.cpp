@@ -26,6 +26,7 @@ const Table RPENSEMBLE_TABLE = {
     .score_discriminant = score_discriminant,
     .score_discriminant_precisely = score_discriminant_precisely,
     .fit_discriminant = fit_discriminant,
+    .fit_linear_summary = fit_linear_summary,
     .quadratic_scores = quadratic_scores,
     .linear_scores = linear_scores,
     .screen = screen,

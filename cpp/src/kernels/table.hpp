@@ -139,6 +139,10 @@ struct Table {
   /// against class 0. QDA: for each class a packed factor, a shift and a constant.
   void (*fit_discriminant)(const Discriminant&, const float* z, const Sample&, float* parameters,
                            void* scratch);
+  /// The same for LDA in single precision, where Z holds the class means and then n_rows rows whose
+  /// outer products sum to the pooled scatter. Returns the fragile lanes, as above.
+  unsigned (*fit_linear_summary)(const Discriminant&, const float* z, Index n_rows, const Sample&,
+                                 float* parameters, void* scratch);
   /// Log posteriors up to a constant, [row][class] in lanes.
   void (*quadratic_scores)(const float* parameters, Index d, Index n_classes, const float* z,
                            Index n, float* scores, void* scratch);
@@ -148,7 +152,7 @@ struct Table {
   /// one entry for the means alone, then one for means and variances.
   void (*screen)(const float* z, const Sample&, float* statistics);
 
-  Index (*lane_search_bytes)(Index largest_k);
+  Index (*lane_search_bytes)(Index n_queries, Index largest_k);
   void (*lane_search)(const LaneSearch&, const Sample&, void* scratch);
 
   /// Turns [row][class] log scores into probabilities; or scales non-negative ones to sum to 1.

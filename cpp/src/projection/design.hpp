@@ -59,6 +59,11 @@ class Design {
   [[nodiscard]] Frame take_frame() && { return std::move(frame_); }
   [[nodiscard]] Index n_features() const { return frame_.scaler.n_features(); }
 
+  /// rows x features, if that is how they are stored; otherwise null.
+  [[nodiscard]] const float* plain_rows() const {
+    return depths_.empty() && !coordinates_.empty() ? coordinates_.data() : nullptr;
+  }
+
   /// Z in lanes for at least the first n_rows rows of a layout, valid until the next call.
   float* project(const Shape& shape, const Draws& draws, const Layout& layout, Index n_rows,
                  Scratch& scratch) const;

@@ -1,0 +1,99 @@
+#include "ensemble/linear_shortcut.hpp"
+
+#include <algorithm>
+
+#include "kernels/lane_buffer.hpp"
+#include "projection/gram.hpp"
+
+namespace rpensemble::detail {
+
+bool LinearShortcut::pays(const Design& design, const Shape& shape, const Base& base,
+                          const Sample& sample, Index block_size) {
+  if (!base.linear() || sample.leave_one_out || shape.support > 0 ||
+      design.plain_rows() == nullptr) {
+    return false;
+  }
+  const Index p = design.n_features();
+  const Index n = n_fitted(sample);
+  const Index with = p * shape.d / 2 + (n_tested(sample) + shape.d) * sample.n_classes;
+  // The summary costs about as much as p / d candidates, and a split has some tens of blocks.
+  return with < n * shape.d * 3 / 4 && p < 5 * block_size * shape.d && p < n;
+}
+
+LinearShortcut::LinearShortcut(const Design& design, const Layout& layout, const Sample& sample,
+                               Job& job)
+    : rows_(design.plain_rows()), layout_(layout), sample_(sample), p_(design.n_features()) {
+  using Row = Eigen::Map<const Eigen::RowVectorXf>;
+  const Index n_classes = sample.n_classes;
+  const auto row = [&](Index position) {
+    return Row(rows_ + layout.order()[position] * p_, p_).cast<double>();
+  };
+  RowMatrix means = RowMatrix::Zero(n_classes, p_);
+  for (Index k = 0; k < n_classes; ++k) {
+    for (Index i = sample.fit_starts[k]; i < sample.fit_starts[k + 1]; ++i) means.row(k) += row(i);
+    means.row(k) /=
+        static_cast<double>(std::max<Index>(sample.fit_starts[k + 1] - sample.fit_starts[k], 1));
+  }
+  // With the features in reverse, the root's rows end in zeros, which the product kernel skips.
+  const auto centred = [&](Index position, double* out) {
+    const Index k = std::upper_bound(sample.fit_starts, sample.fit_starts + n_classes, position) -
+                    sample.fit_starts - 1;
+    Eigen::Map<Eigen::RowVectorXd>(out, p_) = (row(position) - means.row(k)).reverse();
+  };
+  const GramFactor factor(centred, n_fitted(sample), p_, job);
+
+  // A row of zeros stands in for a scatter of rank 0.
+  const Index n_rows = n_classes + std::max<Index>(factor.rank(), 1);
+  summary_.resize(n_rows * p_);
+  depths_.assign(n_rows, static_cast<std::int32_t>(p_));
+  std::ranges::transform(means.reshaped<Eigen::RowMajor>(), summary_.begin(),
+                         [](double x) { return static_cast<float>(x); });
+  for (Index r = 0; r < factor.rank(); ++r) {
+    depths_[n_classes + r] -= static_cast<std::int32_t>(factor.pivots[r]);
+    for (Index j = 0; j < depths_[n_classes + r]; ++j) {
+      summary_[(n_classes + r) * p_ + j] = static_cast<float>(factor.upper(r, p_ - 1 - j));
+    }
+  }
+}
+
+unsigned LinearShortcut::score(const float* coefficients, const Base& base, Scores& scores,
+                               Scratch& scratch) const {
+  constexpr Index kChunk = 240;
+  const kernels::Table& kernel = kernels::active();
+  const BaseSpec& spec = base.spec();
+  const Index n_classes = spec.n_classes;
+  const Index n_contrasts = n_classes - 1;
+  const Index n_rows = std::ssize(depths_);
+  const auto product = [&](const float* a, Index rows, const float* b, Index columns, float* c) {
+    const Index width = columns * kernel.lanes;
+    return kernels::Product<float>{a, p_, 1, b, width, c, width, rows, p_, width};
+  };
+
+  float* projected = lane_room(scratch.projected, n_rows, spec.d);
+  kernels::Product<float> summarise =
+      product(summary_.data(), n_rows, coefficients, spec.d, projected);
+  summarise.a_depths = depths_.data();
+  kernel.multiply_floats(summarise);
+  float* slopes = lane_room(scratch.parameters, spec.d + 1, n_contrasts);
+  const unsigned fragile = kernel.fit_linear_summary(
+      {spec.d, false, static_cast<float>(spec.shrinkage)}, projected, n_rows - n_classes, sample_,
+      slopes, room(scratch.bytes, kernel.scratch_bytes(spec.d, n_classes, false)));
+  float* directions = lane_room(scratch.directions, p_, n_contrasts);
+  kernel.mix(coefficients, p_, spec.d, slopes, n_contrasts, directions);
+
+  float* products = lane_room(scratch.products, kChunk, n_contrasts);
+  float* class_scores = lane_room(scratch.scores, kChunk, n_classes);
+  for (Index first = 0; first < n_tested(sample_); first += kChunk) {
+    const Index count = std::min(kChunk, n_tested(sample_) - first);
+    kernels::Product<float> classify = product(rows_, count, directions, n_contrasts, products);
+    classify.a_rows = &layout_.order()[sample_.test_starts[0] + first];
+    kernel.multiply_floats(classify);
+    kernel.linear_scores(slopes + spec.d * n_contrasts * kernel.lanes, n_classes, products, count,
+                         class_scores);
+    if (spec.smooth) kernel.to_probabilities(class_scores, count, n_classes, true);
+    judge_rows(class_scores, first, count, sample_, {spec.smooth, scores.losses.data(), nullptr});
+  }
+  return fragile;
+}
+
+}  // namespace rpensemble::detail
