@@ -8,6 +8,7 @@
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/shared_ptr.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
 #include <memory>
@@ -52,12 +53,8 @@ Array<T> to_array(std::vector<T> values) {
 /// A copy of dense rows.
 inline Array<double> to_array(const MatrixView& X) {
   std::vector<double> values(X.n_rows * X.n_columns);
-  for (Index i = 0; i < X.n_rows; ++i) {
-    for (Index j = 0; j < X.n_columns; ++j) {
-      const Index at = i * X.row_stride + j * X.column_stride;
-      values[i * X.n_columns + j] = X.floats != nullptr ? X.floats[at] : X.doubles[at];
-    }
-  }
+  for (Index at = 0; at < std::ssize(values); ++at)
+    values[at] = X.at(at / X.n_columns, at % X.n_columns);
   return to_array(std::move(values), {X.n_rows, X.n_columns});
 }
 

@@ -124,6 +124,11 @@ void bind_random_projection(nb::module_& module) {
              return to_array(without_gil([&] { return self.projections(blocks); }),
                              {std::ssize(blocks), self.chosen().n_components, self.n_features()});
            })
+      .def("classify_projected",
+           [](const Model& self, Index block, const MatrixView& Z, const Execution& execution) {
+             return to_array(
+                 without_gil([&] { return self.classify_projected(block, Z, execution); }));
+           })
       .def("custom_members",
            [](const Model& self) {
              nb::list objects;

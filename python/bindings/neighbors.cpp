@@ -83,8 +83,8 @@ void bind_neighbors(nb::module_& module) {
           "X"_a.none(), "k"_a, "execution"_a)
       .def_prop_ro("n_training_rows", &NeighborsClassifier::n_training_rows)
       .def("tuning_curve", [](const NeighborsClassifier& self) {
-        return std::pair(to_array(self.tuning_curve().candidates),
-                         to_array(self.tuning_curve().errors));
+        const TuningCurve& curve = self.tuning_curve();
+        return std::tuple(to_array(curve.candidates), to_array(curve.errors), curve.n_held_out);
       });
   bind_weighted(module);
   bind_local(module);

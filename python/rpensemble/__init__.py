@@ -1,5 +1,8 @@
 """Random-projection ensembles and weighted nearest neighbours for few rows and many features."""
 
+from importlib import import_module
+from types import ModuleType
+
 from . import datasets
 from ._auto_projection import AutoProjectionClassifier
 from ._core import ModelFileError
@@ -24,3 +27,10 @@ __all__ = [
     "load",
     "score_projections",
 ]
+
+
+def __getattr__(name: str) -> ModuleType:
+    """``plot`` and ``distributed`` need extras, so they load on first use."""
+    if name in ("plot", "distributed"):
+        return import_module(f"{__name__}.{name}")
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

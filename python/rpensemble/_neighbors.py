@@ -19,6 +19,7 @@ class TuningCurve(NamedTuple):
 
     candidates: NDArray[np.float64]
     errors: NDArray[np.float64]
+    n_held_out: int
 
 
 class NeighborsClassifier(CoreClassifier[Model]):

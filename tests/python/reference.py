@@ -100,14 +100,15 @@ def empirical_threshold(shares, y, costs=(1, 1)):
     return (best.min() + best.max()) / 2
 
 
-def relative_density(points, queries):
-    """The kernel estimate over its largest value on its own points."""
+def relative_density(points, queries, own_kernel=True):
+    """The log of the kernel estimate over its largest value on its own points."""
     m, d = points.shape
     quartile_range = np.subtract(*np.percentile(points, [75, 25], axis=0))
     spread = np.minimum(points.std(axis=0, ddof=1), quartile_range / 1.349)
     h = spread * (4 / ((d + 2) * m)) ** (1 / (d + 4))
 
-    def log_sum(rows):
-        return np.array([logsumexp(-np.square((points - x) / h).sum(axis=1) / 2) for x in rows])
+    def log_sum(x, with_own):
+        kept = points if with_own else points[np.any(points != x, axis=1)]
+        return logsumexp(-np.square((kept - x) / h).sum(axis=1) / 2)
 
-    return log_sum(queries) - log_sum(points).max()
+    return np.array([log_sum(x, own_kernel) for x in queries]) - max(log_sum(x, True) for x in points)

@@ -59,30 +59,21 @@ def test_the_estimate_from_many_rows_stays_close(d):
     np.testing.assert_allclose(model.local_k(X[:300]), expected, rtol=0.02, atol=1)
 
 
-def test_cross_validation_matches_the_reference():
-    X, y = blobs(80, 2, shift=0.8)
-    model = LocalNeighborsClassifier(bell, density_max=1, cv=KFold(4), scaling=None).fit(X, y)
-    grid = np.linspace(80 ** (-2 / 3), 80 ** (1 / 3), 40)
+@pytest.mark.parametrize(("density", "d"), [(bell, 2), ("kde", 2), ("kde", 20)])
+def test_cross_validation_matches_the_reference(density, d):
+    """A held-out row gets no kernel of its own, just as a new row will not."""
+    X, y = blobs(80, d, shift=0.8)
+    model = LocalNeighborsClassifier(density, density_max=1, cv=KFold(4), scaling=None).fit(X, y)
+    log_u = np.log(bell(X)) if density is bell else reference.relative_density(X, X, own_kernel=False)
+    grid = np.linspace(80 ** (-4 / (d + 4)), 80 ** (d / (d + 4)), 40)
     errors = np.zeros(40)
     for train, test in KFold(4).split(X):
         for row in test:
             distances = np.square(X[train] - X[row]).sum(axis=1)
-            for i, k in enumerate(local_k(grid, 60, 2, np.log(bell(X[[row]])))):
-                errors[i] += (
-                    reference.rank_votes(distances, y[train], np.ones(k), 2).argmax() != y[row]
-                )
-    np.testing.assert_allclose(model.tuning_curve_, [grid, errors / 80])
+            for i, k in enumerate(local_k(grid, 60, d, log_u[row])):
+                errors[i] += reference.rank_votes(distances, y[train], np.ones(k), 2).argmax() != y[row]
+    np.testing.assert_allclose(model.tuning_curve_[:2], [grid, errors / 80])
     assert model.k_scale_ == pytest.approx(grid[errors.argmin()])
-
-
-def test_tuning_treats_rows_as_new_in_high_dimension():
-    """With its own kernel a training row looks like the mode, and new rows would all get k = 1."""
-    X, y = blobs(1400, 30, shift=0.9)
-    model = LocalNeighborsClassifier(random_state=0).fit(X[:400], y[:400])
-    assert np.median(model.local_k(X[400:])) > 2
-    assert 1 - model.score(X[400:], y[400:]) == pytest.approx(
-        model.tuning_curve_.errors.min(), abs=0.06
-    )
 
 
 def test_a_density_function_pickles_but_does_not_save(tmp_path):

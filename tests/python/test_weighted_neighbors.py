@@ -41,7 +41,7 @@ def test_votes_match_r(data, key):
 def test_leave_one_out_errors_match_r(data):
     X, y = np.array(data["X_train"]), np.array(data["y_train"])
     model = WeightedNeighborsClassifier("uniform", cv=len(y), scaling=None).fit(X, y)
-    errors = dict(zip(*model.tuning_curve_, strict=True))
+    errors = dict(zip(*model.tuning_curve_[:2], strict=True))
     cases = [case for case in data["cases"] if case["k"] in errors]
     assert cases
     for case in cases:
@@ -128,7 +128,7 @@ def test_cross_validation_matches_the_reference(d, cv, costs):
         votes = [reference.neighbour_votes(X[a], y[a], X[b], np.ones(k)) for a, b in cv.split(X)]
         wrong = reference.first_largest(np.vstack(votes) * costs) != y[tested]
         errors.append(np.average(wrong, weights=costs[y[tested]]))
-    np.testing.assert_allclose(model.tuning_curve_, [ks, errors])
+    np.testing.assert_allclose(model.tuning_curve_[:2], [ks, errors])
     growth = 100 / len(next(cv.split(X))[0])
     assert model.n_neighbors_ == int(growth ** (4 / (d + 4)) * ks[np.argmin(np.round(errors, 12))])
 
@@ -138,7 +138,7 @@ def test_higher_order_weights_tune_their_own_size():
     sizes, errors = (
         WeightedNeighborsClassifier("higher_order", cv=KFold(5), scaling=None)
         .fit(X, y)
-        .tuning_curve_
+        .tuning_curve_[:2]
     )
     for size, error in list(zip(sizes, errors, strict=True))[::8]:
         fixed = WeightedNeighborsClassifier("higher_order", int(size), scaling=None)
@@ -171,7 +171,7 @@ def test_plugin_falls_back_on_cross_validation(data):
         WeightedNeighborsClassifier(n_neighbors=rule, random_state=0).fit(*data)
         for rule in ("plugin", "cv")
     )
-    np.testing.assert_array_equal(plugin.tuning_curve_, cv.tuning_curve_)
+    np.testing.assert_array_equal(plugin.tuning_curve_[:2], cv.tuning_curve_[:2])
 
 
 def test_large_samples_use_a_geometric_grid():

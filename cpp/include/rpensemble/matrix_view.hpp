@@ -43,6 +43,12 @@ struct MatrixView {
 
   [[nodiscard]] bool is_sparse() const { return row_starts != nullptr; }
 
+  /// For dense views only.
+  [[nodiscard]] double at(Index row, Index column) const {
+    const Index offset = row * row_stride + column * column_stride;
+    return floats != nullptr ? floats[offset] : doubles[offset];
+  }
+
   Index n_rows = 0;
   Index n_columns = 0;
   const double* doubles = nullptr;

@@ -16,6 +16,8 @@ struct Neighbors {
 struct TuningCurve {
   std::vector<double> candidates;
   std::vector<double> errors;
+  /// The rows scored: on large data, a subsample.
+  Index n_held_out = 0;
 };
 
 /// What WeightedNeighborsClassifier and LocalNeighborsClassifier have in common.

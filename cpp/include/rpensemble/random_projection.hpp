@@ -102,6 +102,11 @@ class RandomProjectionClassifier : public ProjectionEnsemble {
   /// The winners of the given blocks, blocks x n_components x features.
   [[nodiscard]] std::vector<double> projections(const std::vector<Index>& blocks) const;
 
+  /// The class that one block's winner gives to each point of its projected space (dense rows of
+  /// n_components columns), for drawing its decision boundary.
+  [[nodiscard]] std::vector<int> classify_projected(Index block, const MatrixView& Z,
+                                                    const Execution& execution = {}) const;
+
   /// The fitted classifiers of a custom base, which no file can hold: store them yourself,
   /// and hand them back after deserialize.
   [[nodiscard]] std::vector<std::shared_ptr<FittedBase>> custom_members() const;

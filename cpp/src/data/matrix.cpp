@@ -68,6 +68,14 @@ MatrixView row_range(const MatrixView& X, Index begin, Index end) {
   return rows;
 }
 
+std::vector<double> dense_copy(const MatrixView& X) {
+  std::vector<double> copy(X.n_rows * X.n_columns);
+  for (Index i = 0; i < X.n_rows; ++i) {
+    for (Index j = 0; j < X.n_columns; ++j) copy[i * X.n_columns + j] = X.at(i, j);
+  }
+  return copy;
+}
+
 void check_matrix(const MatrixView& X, std::string_view name, bool allow_nan,
                   const std::vector<std::string>& feature_names, Job& job) {
   require(0 <= X.n_rows && X.n_rows <= kMostRows && 1 <= X.n_columns && X.n_columns <= kMostColumns,
@@ -99,11 +107,7 @@ void check_matrix(const MatrixView& X, std::string_view name, bool allow_nan,
         }
         continue;
       }
-      with_values(X, [&](const auto* values) {
-        for (Index j = 0; j < X.n_columns; ++j) {
-          check_value(values[i * X.row_stride + j * X.column_stride], i, j);
-        }
-      });
+      for (Index j = 0; j < X.n_columns; ++j) check_value(X.at(i, j), i, j);
     }
   });
 }

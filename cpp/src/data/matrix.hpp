@@ -28,6 +28,9 @@ void with_values(const MatrixView& X, const Body& body) {
 /// Rows [begin, end) of a view.
 MatrixView row_range(const MatrixView& X, Index begin, Index end);
 
+/// A dense view as row-major doubles.
+std::vector<double> dense_copy(const MatrixView& X);
+
 /// Checks the shape, the sparse structure and every value. `name` is the argument's.
 void check_matrix(const MatrixView& X, std::string_view name, bool allow_nan,
                   const std::vector<std::string>& feature_names, Job& job);

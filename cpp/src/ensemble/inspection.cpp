@@ -1,14 +1,22 @@
 #include "ensemble/inspection.hpp"
 
+#include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 
+#include "data/layout.hpp"
+#include "ensemble/ballots.hpp"
 #include "ensemble/packed.hpp"
 #include "kernels/lane_buffer.hpp"
 
 namespace rpensemble::detail {
 namespace {
+
+/// Whether the sampler's rows are orthonormal, even if the base had no need of it.
+bool shown_orthonormal(const Recipe& recipe) {
+  return find_sampler(recipe.projection).shape(recipe.base.d, recipe.n_active).orthonormal;
+}
 
 /// features x d in lanes, or support x d if there is a support.
 float* coefficients_by_feature(const Shape& shape, const Frame& frame, const Draws& draws,
@@ -88,8 +96,6 @@ Buffer<float> summed_slopes(const Ensemble& ensemble, const Frame& frame, const 
 std::vector<double> projection_matrices(const Ensemble& ensemble, const Frame& frame,
                                         std::span<const Index> members) {
   const Shape shape = ensemble.recipe.shape(*make_base(ensemble.recipe.base));
-  const Shape asked =
-      find_sampler(ensemble.recipe.projection).shape(shape.d, ensemble.recipe.n_active);
   const Index d = shape.d;
   const Index n_columns = frame.scaler.n_columns();
   const Index rows = shape.support > 0 ? shape.support : frame.scaler.n_features();
@@ -103,7 +109,7 @@ std::vector<double> projection_matrices(const Ensemble& ensemble, const Frame& f
       batch.push_back({.key = member.key, .features = member.features});
     }
     float* coefficients = coefficients_by_feature(shape, frame, draws_of(batch), drawer, buffer);
-    if (asked.orthonormal) drawer.orthonormalise(coefficients, rows, rows, d);
+    if (shown_orthonormal(ensemble.recipe)) drawer.orthonormalise(coefficients, rows, rows, d);
     for (Index lane = 0; lane < std::ssize(batch); ++lane) {
       const std::vector<float> own = read_lane<float>(coefficients, rows * d, lane);
       for (Index j = 0; j < rows; ++j) {
@@ -115,6 +121,57 @@ std::vector<double> projection_matrices(const Ensemble& ensemble, const Frame& f
     }
   }
   return result;
+}
+
+std::vector<int> classify_projected(const Committee& committee, const Ensemble& ensemble,
+                                    Index member, const MatrixView& Z, Job& job) {
+  const Frame& frame = committee.frames[ensemble.frame];
+  const auto base = make_base(ensemble.recipe.base);
+  const Shape shape = ensemble.recipe.shape(*base);
+  const Index d = shape.d;
+  const Packed packed(std::span(ensemble.members).subspan(member, 1), *base);
+
+  // The member may work in other coordinates than the orthonormal ones shown. Z times `change`,
+  // the product of the two sets of coefficients, is in its own.
+  Eigen::MatrixXd change = Eigen::MatrixXd::Identity(d, d);
+  if (shown_orthonormal(ensemble.recipe)) {
+    CoefficientDrawer drawer;
+    Buffer<float> buffer;
+    const Index rows = shape.support > 0 ? shape.support : frame.scaler.n_features();
+    float* coefficients = coefficients_by_feature(shape, frame, packed.draws, drawer, buffer);
+    const std::vector<double> own = read_lane<double>(coefficients, rows * d, 0);
+    drawer.orthonormalise(coefficients, rows, rows, d);
+    const std::vector<double> shown = read_lane<double>(coefficients, rows * d, 0);
+    change = Eigen::MatrixXd::Map(shown.data(), d, rows) *
+             Eigen::MatrixXd::Map(own.data(), d, rows).transpose();
+  }
+
+  const ClassTable classes(committee.class_counts, committee.costs);
+  const Index n_classes = committee.n_classes();
+  std::vector<int> labels(Z.n_rows);
+  BaseScratch scratch = {&job};
+  Buffer<float> points;
+  Buffer<float> inputs;
+  BallotBox box;
+  job.for_ranges(
+      Z.n_rows, base->rows_per_call(classes.n_rows()), 0, [&](Index begin, Index end, Index) {
+        const Index n = end - begin;
+        const std::vector<double> shown = dense_copy(row_range(Z, begin, end));
+        const Eigen::MatrixXf own =
+            (change.transpose() * Eigen::MatrixXd::Map(shown.data(), d, n) / frame.scaler.unit)
+                .cast<float>();
+        write_lane({own.data(), own.data() + own.size()}, 0, lane_room(points, n, d));
+        box.open(n, n_classes);
+        box.cast(*base, Ballot::vote, packed.heads, classes.sample(), packed.weights.data(),
+                 map_inputs(*base, packed.heads, points.data(), n, inputs), scratch);
+        std::vector<double> votes(n * n_classes);
+        box.count(1, n_classes, votes.data());
+        for (Index i = 0; i < n; ++i) {
+          labels[begin + i] =
+              static_cast<int>(first_largest(std::span(votes).subspan(i * n_classes, n_classes)));
+        }
+      });
+  return labels;
 }
 
 std::vector<double> column_importances(const Ensemble& ensemble, const Frame& frame, Job& job) {

@@ -183,8 +183,8 @@ double cross_validated_scale(LocalModel& model, const MatrixView& X, const Label
                            [&](double scale) { return local_size(scale * own, n_train); });
     electorate.count(nearest, ks, votes);
   };
-  model.curve = {grid, validation.errors(kGridSize, reach, poll, job)};
-  return grid[best_candidate(model.curve.errors)];
+  model.curve = validation.score(grid, reach, poll, job);
+  return best_candidate(model.curve);
 }
 
 void require_positive(std::string_view name, std::optional<double> value) {

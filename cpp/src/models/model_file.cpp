@@ -48,10 +48,12 @@ void check_header(std::string_view header, std::uint64_t file_size) {
   refuse_if(header.size() < kHeaderSize, "The model file is truncated: it has only ", file_size,
             " bytes. Copy it again.");
   const std::uint64_t version = number_at(header, 8, 4);
+  refuse_if(number_at(header, 24, 4) != crc32(header.substr(0, 24)) || version == 0,
+            "The model file is altered: its header fails its checksum",
+            version > kFormatVersion ? ", and claims a newer format version" : "",
+            ". Copy it again.");
   refuse_if(version > kFormatVersion, "The model file has format version ", version, ", which is ",
             "newer than this release reads (", kFormatVersion, "). Upgrade rpensemble.");
-  refuse_if(number_at(header, 24, 4) != crc32(header.substr(0, 24)) || version == 0,
-            "The model file is altered: its header fails its checksum. Copy it again.");
   const std::uint64_t length = number_at(header, 12, 8);
   refuse_if(length > file_size - kHeaderSize, "The model file is truncated: it has ", file_size,
             " of ", length + kHeaderSize, " bytes. Copy it again.");

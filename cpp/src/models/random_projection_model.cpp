@@ -107,6 +107,18 @@ std::vector<double> RandomProjectionClassifier::projections(
                                      blocks);
 }
 
+std::vector<int> RandomProjectionClassifier::classify_projected(Index block, const MatrixView& Z,
+                                                                const Execution& execution) const {
+  const auto& own = state(model());
+  const Index d = chosen().n_components;
+  detail::require_range("A block's number", block, 0, std::ssize(own.ensemble().members) - 1);
+  require(!Z.is_sparse() && Z.n_columns == d, "Z has ", Z.n_columns,
+          " columns. Pass dense rows of ", d, ".");
+  detail::Job job(execution);
+  detail::check_matrix(Z, "Z", false, {}, job);
+  return detail::classify_projected(own.committee, own.ensemble(), block, Z, job);
+}
+
 std::vector<std::shared_ptr<FittedBase>> RandomProjectionClassifier::custom_members() const {
   std::vector<std::shared_ptr<FittedBase>> result;
   for (const detail::Member& member : state(model()).ensemble().members) {

@@ -14,12 +14,10 @@ std::vector<float> transposed(const MatrixView& projection) {
   const Index d = projection.n_rows;
   std::vector<double> values(projection.n_columns * d);
   double largest = 1e-300;
-  with_values(projection, [&](const auto* source) {
-    for (Index at = 0; at < std::ssize(values); ++at) {
-      values[at] = source[at % d * projection.row_stride + at / d * projection.column_stride];
-      largest = std::max(largest, std::abs(values[at]));
-    }
-  });
+  for (Index at = 0; at < std::ssize(values); ++at) {
+    values[at] = projection.at(at % d, at / d);
+    largest = std::max(largest, std::abs(values[at]));
+  }
   const double unit = std::ldexp(1.0, -std::ilogb(largest));
   std::vector<float> result(values.size());
   std::ranges::transform(values, result.begin(),

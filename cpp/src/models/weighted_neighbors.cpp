@@ -75,10 +75,9 @@ Index cross_validated_size(WeightedModel& model, const Scheme& scheme, const Lab
       electorate.weigh(nearest, weights[i], votes + i * model.n_classes);
     }
   };
-  model.curve = {
-      {grid.begin(), grid.end()},
-      validation.errors(std::ssize(grid), [&](Index, Index) { return grid.back(); }, poll, job)};
-  const double best = model.curve.candidates[best_candidate(model.curve.errors)];
+  model.curve = validation.score(
+      {grid.begin(), grid.end()}, [&](Index, Index) { return grid.back(); }, poll, job);
+  const double best = best_candidate(model.curve);
   return std::min(n, static_cast<Index>(std::pow(validation.growth(), exponent) * best));
 }
 

@@ -7,7 +7,7 @@ namespace rpensemble::detail {
 namespace {
 
 /// Past this much searching, the best size is settled on a subsample of at least kFewestHeldOut.
-constexpr double kSearchNanoseconds = 4e9;
+constexpr double kSearchNanoseconds = 2e9;
 constexpr Index kFewestHeldOut = 10'000;
 
 Rows rows_outside(const Rows& rows, Index n) {
@@ -83,8 +83,10 @@ double Validation::growth() const {
          static_cast<double>(total);
 }
 
-std::vector<double> Validation::errors(Index n_candidates, const Reach& reach, const Poll& poll,
-                                       Job& job) const {
+TuningCurve Validation::score(std::vector<double> candidates, const Reach& reach, const Poll& poll,
+                              Job& job) const {
+  const Index n_candidates = std::ssize(candidates);
+  TuningCurve curve = {std::move(candidates), std::vector<double>(n_candidates)};
   const NeighborIndex& index = neighborhood_.index;
   const Index d = index.dimension();
   const Index n_classes = neighborhood_.n_classes();
@@ -103,9 +105,10 @@ std::vector<double> Validation::errors(Index n_candidates, const Reach& reach, c
   std::vector<Scratch> scratches(job.n_threads());
   double total_cost = 0;
   for (const Split& split : splits_) {
-    job.plan(std::ssize(split.test));
+    curve.n_held_out += std::ssize(split.test);
     for (const auto row : split.test) total_cost += costs[neighborhood_.y[row]];
   }
+  job.plan(curve.n_held_out);
   for (const Split& split : splits_) {
     const Index n_train = std::ssize(split.train);
     const Index n_test = std::ssize(split.test);
@@ -135,20 +138,19 @@ std::vector<double> Validation::errors(Index n_candidates, const Reach& reach, c
     electorate.set_voting(absent, true);
   }
 
-  std::vector<double> result(n_candidates);
   for (Index i = 0; i < n_candidates * n_classes; ++i) {
     Index count = 0;
     for (const Scratch& scratch : scratches) {
       count += scratch.mistakes.empty() ? 0 : scratch.mistakes[i];
     }
-    result[i / n_classes] += static_cast<double>(count) * costs[i % n_classes];
+    curve.errors[i / n_classes] += static_cast<double>(count) * costs[i % n_classes];
   }
-  for (double& error : result) error /= total_cost;
-  return result;
+  for (double& error : curve.errors) error /= total_cost;
+  return curve;
 }
 
-Index best_candidate(const std::vector<double>& errors) {
-  return std::ranges::min_element(errors) - errors.begin();
+double best_candidate(const TuningCurve& curve) {
+  return curve.candidates[std::ranges::min_element(curve.errors) - curve.errors.begin()];
 }
 
 }  // namespace rpensemble::detail

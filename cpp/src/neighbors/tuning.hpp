@@ -41,8 +41,8 @@ class Validation {
   [[nodiscard]] double growth() const;
 
   /// The cost-weighted error rate of each candidate.
-  [[nodiscard]] std::vector<double> errors(Index n_candidates, const Reach& reach, const Poll& poll,
-                                           Job& job) const;
+  [[nodiscard]] TuningCurve score(std::vector<double> candidates, const Reach& reach,
+                                  const Poll& poll, Job& job) const;
 
  private:
   const Neighborhood& neighborhood_;
@@ -50,7 +50,7 @@ class Validation {
   std::vector<Split> splits_;
 };
 
-/// The first of the least errors.
-Index best_candidate(const std::vector<double>& errors);
+/// The first candidate with the least error.
+double best_candidate(const TuningCurve& curve);
 
 }  // namespace rpensemble::detail

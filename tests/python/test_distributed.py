@@ -1,0 +1,92 @@
+"""Real worker processes on loopback."""
+
+import os
+import threading
+import time
+
+import numpy as np
+import pytest
+from distributed import Client, LocalCluster
+from scipy import sparse
+from sklearn.naive_bayes import GaussianNB
+from support import CLASSIFIERS, blobs, small_ensemble
+
+from rpensemble import distributed
+
+
+def cluster(n_workers):
+    return LocalCluster(
+        n_workers, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0", silence_logs=50
+    )
+
+
+@pytest.fixture(scope="module")
+def client():
+    with cluster(2) as workers, Client(workers) as connection:
+        yield connection
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        small_ensemble(),
+        small_ensemble(base="lda", block_size=40, n_blocks="auto", class_weight="balanced"),
+        small_ensemble(base=["lda", "knn"], n_components=[2, 4], threshold="empirical", n_blocks=1),
+        small_ensemble(projection="sparse", n_rounds=3, error="split"),
+        small_ensemble(projection="exhaustive", n_components=1),
+        CLASSIFIERS["auto"](),
+    ],
+    ids=["default", "auto_blocks", "lists", "rounds", "exhaustive", "auto"],
+)
+@pytest.mark.parametrize("p", [10, 200])
+def test_the_model_is_the_local_one(client, model, p):
+    X, y = blobs(90, p, 3)
+    groups = np.arange(90) % 15
+    local = model.fit(X, y, groups)._model.serialize()
+    assert distributed.fit(model, X, y, client, groups)._model.serialize() == local
+
+
+def test_the_data_are_sent_once_and_the_workers_do_the_search(client, monkeypatch):
+    X, y = blobs()
+    sent = []
+    scatter = client.scatter
+    monkeypatch.setattr(
+        client, "scatter", lambda data, **options: sent.append(data) or scatter(data, **options)
+    )
+    before = client.run(lambda dask_worker: dask_worker.state.executed_count)
+    distributed.fit(CLASSIFIERS["auto"](), sparse.csr_array(X), y, client)
+    after = client.run(lambda dask_worker: dask_worker.state.executed_count)
+    assert len(sent) == 1
+    assert all(after[worker] > before[worker] for worker in before)
+
+
+def test_what_cannot_be_spread_is_refused(client):
+    with pytest.raises(TypeError, match="no blocks"):
+        distributed.fit(CLASSIFIERS["weighted"](), *blobs(), client)
+    with pytest.raises(ValueError, match="cannot be sent"):
+        distributed.fit(small_ensemble(base=GaussianNB()), *blobs(), client)
+
+
+@pytest.mark.parametrize("n_workers", [2, 1])
+def test_a_worker_that_stops_mid_fit_changes_nothing(n_workers):
+    """With one worker, the data go with it and are sent again to its successor."""
+    X, y = blobs(400, 30)
+    model = small_ensemble(base="knn", n_blocks=100, block_size=200)
+    stopped = []
+    with cluster(n_workers) as workers, Client(workers) as connection:
+        processes = connection.run(os.getpid)
+
+        def stop_a_busy_worker():
+            for _ in range(3000):
+                if busy := [worker for worker, tasks in connection.processing().items() if tasks]:
+                    os.kill(processes[busy[0]], 9)
+                    stopped.append(busy[0])
+                    return
+                time.sleep(0.005)
+
+        saboteur = threading.Thread(target=stop_a_busy_worker)
+        saboteur.start()
+        spread = distributed.fit(model, X, y, connection).predict_proba(X)
+        saboteur.join()
+    assert stopped
+    assert np.array_equal(spread, model.fit(X, y).predict_proba(X))

@@ -1,0 +1,128 @@
+import json
+import pickle
+import struct
+import zlib
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.model_selection import KFold
+from support import DATA, blobs, small_ensemble
+
+import rpensemble
+from rpensemble import ModelFileError
+
+VERSION_1 = DATA / "version_1"
+
+
+@pytest.fixture
+def saved(tmp_path):
+    path = tmp_path / "model.rpe"
+    small_ensemble(n_blocks=2, threshold=0.5).fit(*blobs(20, 3)).save(path)
+    return path
+
+
+@pytest.mark.parametrize("p", [5, 120])
+def test_a_model_comes_back_whole(make, p, tmp_path):
+    X, y = blobs(60, p, 3)
+    X, y = pd.DataFrame(X).add_prefix("gène $"), np.array(["b", "ä", "c"])[y]
+    model = make(class_weight={"c": 2.0}).fit(X, y)
+    model.save(tmp_path / "model")
+    for copy in (rpensemble.load(tmp_path / "model"), pickle.loads(pickle.dumps(model))):
+        assert type(copy) is type(model)
+        assert copy.get_params() == model.get_params()
+        assert np.array_equal(copy.predict_proba(X), model.predict_proba(X))
+        for name in dir(model):
+            if name.endswith("_") and not name.startswith("_"):
+                np.testing.assert_equal(getattr(copy, name), getattr(model, name))
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        [True, False],
+        [-1, 1],
+        [0.0, 2.0],
+        np.uint8([3, 4]),
+        np.array(["a", "b"], object),
+        np.array(["2020", "2021"], "M8[s]"),
+    ],
+)
+def test_labels_keep_their_type(labels, tmp_path):
+    X, y = blobs()
+    model = small_ensemble(cv=KFold(3), random_state=np.random.RandomState(0)).fit(
+        X, np.asarray(labels)[y]
+    )
+    model.save(tmp_path / "model")
+    np.testing.assert_array_equal(
+        rpensemble.load(tmp_path / "model").predict(X), model.predict(X), strict=True
+    )
+
+
+def test_the_header_is_as_documented(saved):
+    content = saved.read_bytes()
+    payload = content[28:]
+    expected = (b"RPENSMBL", 1, len(payload), zlib.crc32(payload), zlib.crc32(content[:24]))
+    assert struct.unpack("<8sIQII", content[:28]) == expected
+
+
+def test_every_truncation_is_called_one(saved):
+    content = saved.read_bytes()
+    for length in range(0, len(content), 7):
+        saved.write_bytes(content[:length])
+        with pytest.raises(ModelFileError, match="truncated"):
+            rpensemble.load(saved)
+
+
+def test_every_changed_byte_is_called_an_alteration(saved):
+    content = saved.read_bytes()
+    for place in [*range(40), *range(40, len(content), 11)]:
+        saved.write_bytes(content[:place] + bytes([content[place] ^ 0x10]) + content[place + 1 :])
+        with pytest.raises(ModelFileError, match="altered"):
+            rpensemble.load(saved)
+    saved.write_bytes(content + b"\n")
+    with pytest.raises(ModelFileError, match="1 bytes follow its end"):
+        rpensemble.load(saved)
+
+
+def test_a_newer_file_is_called_newer(saved):
+    content = saved.read_bytes()
+    header = content[:8] + struct.pack("<I", 2) + content[12:24]
+    saved.write_bytes(header + struct.pack("<I", zlib.crc32(header)) + content[28:])
+    with pytest.raises(ModelFileError, match=r"version 2, which is newer.*Upgrade"):
+        rpensemble.load(saved)
+
+
+def test_other_files_and_paths(saved, tmp_path):
+    model = rpensemble.load(saved)
+    saved.write_bytes(pickle.dumps(model))
+    with pytest.raises(ModelFileError, match="not an rpensemble model"):
+        rpensemble.load(saved)
+    with pytest.raises(FileNotFoundError):
+        rpensemble.load(tmp_path / "absent")
+    with pytest.raises(FileNotFoundError):
+        model.save(tmp_path / "absent" / "model")
+    with pytest.raises(ValueError, match="is a folder"):
+        model.save(tmp_path)
+
+
+def test_saving_keeps_a_private_file_private_and_a_link_a_link(saved, tmp_path):
+    saved.chmod(0o600)
+    (tmp_path / "link").symlink_to(saved)
+    small_ensemble().fit(*blobs()).save(tmp_path / "link")
+    assert saved.stat().st_mode & 0o777 == 0o600
+    assert rpensemble.load(saved).n_blocks_ == 40
+
+
+@pytest.mark.parametrize("name", json.loads((VERSION_1 / "expected.json").read_text())["proba"])
+def test_version_1_files_still_open(name):
+    """These files are permanent. A change that fails here needs a new version and a migration."""
+    expected = json.loads((VERSION_1 / "expected.json").read_text())
+    model = rpensemble.load(VERSION_1 / f"{name}.rpe")
+    X = pd.DataFrame(expected["X"]).iloc[:, : model.n_features_in_].add_prefix("x")
+    assert model.classes_.tolist() == ["a", "b", "c"]
+    np.testing.assert_allclose(model.predict_proba(X), expected["proba"][name], atol=1e-4)
+    if name in expected["importances"]:
+        np.testing.assert_allclose(
+            model.feature_importances_, expected["importances"][name], atol=1e-4
+        )
