@@ -1,0 +1,20 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(rpensemble_tests ${sources})
+target_link_libraries(rpensemble_tests PRIVATE rpensemble rpensemble_internal)
+target_compile_definitions(rpensemble_tests PRIVATE DATA_FOLDER="${PROJECT_SOURCE_DIR}/tests/data")
+
+get_property(isas GLOBAL PROPERTY rpensemble_isas)
+foreach(isa IN LISTS isas)
+  add_test(NAME ${isa} COMMAND rpensemble_tests)
+  set_tests_properties(${isa} PROPERTIES ENVIRONMENT RPENSEMBLE_SIMD=${isa} SKIP_RETURN_CODE 77)
+
+  # A weak symbol could be linked from the wrong instruction set. Optimisation hides them.
+  add_library(unoptimised_${isa} OBJECT ${PROJECT_SOURCE_DIR}/cpp/src/kernels/table.cpp)
+  target_link_libraries(unoptimised_${isa} PRIVATE rpensemble_internal)
+  target_compile_definitions(unoptimised_${isa} PRIVATE $<TARGET_PROPERTY:rpensemble_${isa},COMPILE_DEFINITIONS>)
+  target_compile_options(unoptimised_${isa} PRIVATE $<TARGET_PROPERTY:rpensemble_${isa},COMPILE_OPTIONS> -O0 -fno-sanitize=all)
+  add_test(NAME no_weak_symbols_${isa}
+           COMMAND ${CMAKE_NM} --defined-only $<TARGET_OBJECTS:unoptimised_${isa}>)
+  set_tests_properties(no_weak_symbols_${isa} PROPERTIES
+    PASS_REGULAR_EXPRESSION "${isa}_table" FAIL_REGULAR_EXPRESSION " [WwVvuT] ")
+endforeach()
