@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from joblib import Parallel, delayed
 from numpy.typing import NDArray
+from thesis_appendix import appendix_error
 from thesis_tasks import Column, read_columns
 
 from rpensemble import AutoProjectionClassifier, RandomProjectionClassifier
@@ -42,20 +43,31 @@ def thesis_models(column: Column) -> list[RandomProjectionClassifier]:
     ]
 
 
+def explain(column: Column, method: str, folder: Path, repetitions: int) -> float:
+    model = thesis_models(column)[2 * list(METHODS).index(method)]
+    total = 0.0
+    for seed in range(repetitions):
+        split = column.split(seed, folder)
+        model.set_params(random_state=seed, n_jobs=1).fit(split.X, split.y)
+        total += appendix_error(model, split)
+    return 100 * total / repetitions
+
+
 def reproduce(columns: dict[Column, dict[str, float]], folder: Path, repetitions: int) -> None:
     runs = Parallel(-1, return_as="generator")(
         delayed(errors)(thesis_models(column), column, folder, repetitions) for column in columns
     )
     print(f"{'':44} printed  empirical (se)  cross-fitted")
-    cells = []
+    cells, worse = [], []
     for (column, printed), run in zip(columns.items(), runs, strict=True):
         for method, own in zip(METHODS, np.split(run, len(METHODS), axis=1), strict=True):
             empirical, cross_fitted = own.mean(axis=0)
             se = own[:, 0].std(ddof=1) / np.sqrt(repetitions)
-            flag = "  <- over 2 worse" if empirical > printed[method] + 2 else ""
+            if empirical > printed[method] + 2:
+                worse.append((column, method, empirical))
             print(
                 f"{column.name:35} {method:8} {printed[method]:7.2f} {empirical:8.2f} ({se:4.2f}) "
-                f"{cross_fitted:11.2f}{flag}",
+                f"{cross_fitted:11.2f}",
                 flush=True,
             )
             cells.append(
@@ -69,6 +81,14 @@ def reproduce(columns: dict[Column, dict[str, float]], folder: Path, repetitions
         print(
             f"{name}: {chosen.sum()} cells, mean |ours - printed| {np.abs(gap[chosen]).mean():.2f}, "
             f"mean {gap[chosen].mean():+.2f}; cross-fitted - empirical {change[chosen].mean():+.2f}"
+        )
+    print(f"{'over 2 points worse than printed':44} printed  empirical  as the appendix code votes")
+    explained = Parallel(-1)(
+        delayed(explain)(column, method, folder, repetitions) for column, method, _ in worse
+    )
+    for (column, method, ours), theirs in zip(worse, explained, strict=True):
+        print(
+            f"{column.name:35} {method:8} {columns[column][method]:7.2f} {ours:10.2f} {theirs:10.2f}"
         )
 
 

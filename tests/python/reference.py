@@ -111,4 +111,6 @@ def relative_density(points, queries, own_kernel=True):
         kept = points if with_own else points[np.any(points != x, axis=1)]
         return logsumexp(-np.square((kept - x) / h).sum(axis=1) / 2)
 
-    return np.array([log_sum(x, own_kernel) for x in queries]) - max(log_sum(x, True) for x in points)
+    return np.array([log_sum(x, own_kernel) for x in queries]) - max(
+        log_sum(x, True) for x in points
+    )

@@ -16,7 +16,11 @@ from rpensemble import distributed
 
 def cluster(n_workers):
     return LocalCluster(
-        n_workers, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0", silence_logs=50
+        n_workers,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address="127.0.0.1:0",
+        silence_logs=50,
     )
 
 

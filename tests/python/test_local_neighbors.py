@@ -64,14 +64,18 @@ def test_cross_validation_matches_the_reference(density, d):
     """A held-out row gets no kernel of its own, just as a new row will not."""
     X, y = blobs(80, d, shift=0.8)
     model = LocalNeighborsClassifier(density, density_max=1, cv=KFold(4), scaling=None).fit(X, y)
-    log_u = np.log(bell(X)) if density is bell else reference.relative_density(X, X, own_kernel=False)
+    log_u = (
+        np.log(bell(X)) if density is bell else reference.relative_density(X, X, own_kernel=False)
+    )
     grid = np.linspace(80 ** (-4 / (d + 4)), 80 ** (d / (d + 4)), 40)
     errors = np.zeros(40)
     for train, test in KFold(4).split(X):
         for row in test:
             distances = np.square(X[train] - X[row]).sum(axis=1)
             for i, k in enumerate(local_k(grid, 60, d, log_u[row])):
-                errors[i] += reference.rank_votes(distances, y[train], np.ones(k), 2).argmax() != y[row]
+                errors[i] += (
+                    reference.rank_votes(distances, y[train], np.ones(k), 2).argmax() != y[row]
+                )
     np.testing.assert_allclose(model.tuning_curve_[:2], [grid, errors / 80])
     assert model.k_scale_ == pytest.approx(grid[errors.argmin()])
 

@@ -57,7 +57,8 @@ float* LaneNeighbors::vote(const float* queries, Index n, Index first_row, bool 
 
 void LaneNeighbors::vote_by_tree(Index lane, const float* queries, Index n, Index first_row,
                                  float* votes) {
-  auto& [index, leave_out] = trees_[lane];
+  const NeighborIndex& index = trees_[lane].index;
+  LeaveOut& leave_out = trees_[lane].leave_out;
   const Index n_classes = sample_.n_classes;
   const Index n_lanes = lanes();
   const std::vector<double> points = read_lane<double>(queries, n * d_, lane);

@@ -191,7 +191,11 @@ void Scaler::transform(const MatrixView& X, T* out, Index row_stride, Index feat
 template <class T>
 void Scaler::transform(const MatrixView& X, T* out, Index row_stride, Index feature_stride,
                        Job& job) const {
-  const Index step = round_up(ceil_div(Index{1} << 17, n_features()), 64);
+  // Equal parts for the threads; whole tiles, unless the rows are long enough to matter singly.
+  const Index n_parts =
+      round_up(ceil_div(X.n_rows * n_features(), Index{1} << 19), job.n_threads());
+  const Index step = round_up(ceil_div(std::max<Index>(X.n_rows, 1), std::max<Index>(n_parts, 1)),
+                              n_features() > 2000 ? 4 : 64);
   job.for_ranges(X.n_rows, step, static_cast<double>(X.n_rows * n_features()),
                  [&](Index begin, Index end, Index) {
                    transform(row_range(X, begin, end), out + begin * row_stride, row_stride,

@@ -12,10 +12,6 @@ struct VoteRule {
   /// vote is strong but not certain.
   static constexpr double kCushion = 0.1;
 
-  static Evidence evidence(const std::vector<double>& shares, Index n_classes);
-  /// The base classifiers have weighed the costs already, so no shift means equal weighted odds.
-  static CalibrationPrior prior(const std::vector<double>& costs);
-
   void apply(const double* shares, double* proba) const;
   /// As RandomProjectionClassifier::threshold.
   [[nodiscard]] std::vector<double> threshold() const;
@@ -31,6 +27,31 @@ struct VoteRule {
   Calibration calibration;
   std::vector<double> costs;
   double cushion = kCushion;
+};
+
+/// Fits a VoteRule to votes on the training rows (rows x classes), of which `rows` are valid.
+///
+/// Shares may fill the range from 0 to 1 or crowd into a corner of it, so they are standardised
+/// first. The prior then says that an average vote leaves the classes at their usual frequencies,
+/// and that votes mean something: with a few dozen rows, held-out votes often fail to show it.
+class VoteCalibrator {
+ public:
+  VoteCalibrator(const std::vector<double>& shares, const Rows& rows, const Labels& labels,
+                 std::vector<double> costs, Job& job);
+
+  [[nodiscard]] VoteRule rule() const;
+  [[nodiscard]] CrossFit cross_fit(const std::vector<Split>& splits, Job& job) const;
+
+ private:
+  [[nodiscard]] Calibration fit(const Rows& rows, Job& job) const;
+
+  const Labels& labels_;
+  std::vector<double> costs_;
+  Evidence evidence_;
+  std::vector<double> means_;
+  double spread_ = 0;
+  Calibration prior_mean_;
+  Calibration fitted_;
 };
 
 }  // namespace rpensemble::detail

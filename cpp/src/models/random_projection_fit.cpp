@@ -152,7 +152,7 @@ class Fitter {
   /// The Monte Carlo error falls as 1 / blocks.
   Index blocks_wanted(const TrainingVotes& votes, Index n_blocks) {
     const double excess =
-        monte_carlo_error(votes.shares, voted_rows(votes), calibrated_rule(votes), n_blocks) /
+        monte_carlo_error(votes.shares, voted_rows(votes), calibrator(votes).rule(), n_blocks) /
         kNegligibleError;
     if (excess <= 1) return n_blocks;
     const auto wanted =
@@ -160,25 +160,16 @@ class Fitter {
     return std::min(round_up(wanted, 50), kMostAutomaticBlocks);
   }
 
-  VoteRule calibrated_rule(const TrainingVotes& votes) {
-    const CalibrationPrior prior = VoteRule::prior(problem_.costs);
-    return {.calibration = calibrate(VoteRule::evidence(votes.shares, labels_.n_classes()),
-                                     voted_rows(votes), labels_, prior, prior.mean, job_)
-                               .calibration,
-            .costs = problem_.costs};
+  VoteCalibrator calibrator(const TrainingVotes& votes) {
+    return {votes.shares, voted_rows(votes), labels_, problem_.costs, job_};
   }
 
   void set_rule(const TrainingVotes& votes) {
     VoteRule& rule = model_->rule;
     if (options_.threshold == Threshold::cross_fit) {
-      rule = calibrated_rule(votes);
-      const Evidence evidence = VoteRule::evidence(votes.shares, labels_.n_classes());
-      const CalibrationPrior prior = VoteRule::prior(problem_.costs);
-      const auto fit = [&](const Rows& rows) {
-        return calibrate(evidence, rows, labels_, prior, rule.calibration, job_).calibration;
-      };
-      model_->cross_fit =
-          cross_calibrate(evidence, problem_.splits, labels_, problem_.costs, fit, job_);
+      const VoteCalibrator calibrated = calibrator(votes);
+      rule = calibrated.rule();
+      model_->cross_fit = calibrated.cross_fit(problem_.splits, job_);
     } else if (options_.threshold == Threshold::empirical) {
       rule.vote_weights =
           empirical_vote_weights(votes.shares, voted_rows(votes), labels_, problem_.costs);

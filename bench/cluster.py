@@ -1,0 +1,38 @@
+"""What a Dask cluster costs: two one-thread worker processes against two local threads.
+
+usage: python bench/cluster.py
+"""
+
+from __future__ import annotations
+
+from functools import partial
+
+from distributed import Client, LocalCluster
+from timing import best_seconds, shifted_normals
+
+from rpensemble import AutoProjectionClassifier, RandomProjectionClassifier, distributed
+
+
+def main() -> None:
+    cases = [
+        (RandomProjectionClassifier(), 200, 100),
+        (RandomProjectionClassifier(), 200, 20_000),
+        (RandomProjectionClassifier("knn"), 1000, 100),
+        (RandomProjectionClassifier(block_size=1000), 1000, 100),
+        (AutoProjectionClassifier(), 200, 5000),
+    ]
+    workers = LocalCluster(
+        2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
+    )
+    with workers, Client(workers) as client:
+        print(f"{'':48}     n      p  local s  cluster s  overhead s")
+        for model, n, p in cases:
+            X, y = shifted_normals(n, p)
+            name = repr(model)
+            local = best_seconds(partial(model.set_params(n_jobs=2).fit, X, y))
+            spread = best_seconds(partial(distributed.fit, model, X, y, client))
+            print(f"{name:48} {n:5} {p:6} {local:8.3f} {spread:10.3f} {spread - local:11.3f}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,5 @@
+add_executable(time_case time_case.cpp)
+target_link_libraries(time_case PRIVATE rpensemble)
+
+add_executable(projection_rate projection_rate.cpp)
+target_link_libraries(projection_rate PRIVATE rpensemble rpensemble_internal)

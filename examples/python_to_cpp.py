@@ -1,0 +1,30 @@
+"""Train in Python, then build the program in cpp/ against the installed package and predict there.
+
+Needs CMake and a C++ compiler. It works in the current folder.
+"""
+
+import subprocess
+from pathlib import Path
+
+import numpy as np
+from sklearn.datasets import load_wine
+
+import rpensemble
+
+wine = load_wine()
+X, y = wine.data, wine.target_names[wine.target]
+model = rpensemble.AutoProjectionClassifier(random_state=0).fit(X[::2], y[::2])
+model.save("wine.rpe")
+np.savetxt("wine.txt", X[1::2])
+
+source, prefix = Path(__file__).parent / "cpp", rpensemble.cmake_prefix()
+subprocess.run(
+    ["cmake", "-S", source, "-B", "build/example", f"-DCMAKE_PREFIX_PATH={prefix}"], check=True
+)
+subprocess.run(["cmake", "--build", "build/example"], check=True)
+output = subprocess.check_output(["build/example/predict", "wine.rpe", "wine.txt"], text=True)
+
+table = np.array([line.split("\t") for line in output.splitlines()])
+np.testing.assert_array_equal(table[:, 0], model.predict(X[1::2]))
+np.testing.assert_array_equal(table[:, 1:].astype(float), model.predict_proba(X[1::2]))
+print(f"C++ gave the same labels and probabilities for all {len(table)} rows")

@@ -1,0 +1,91 @@
+"""Every example, and every Python, C++ and CMake block of the manual, runs.
+
+A page's Python blocks run in order, as one program. Its C++ blocks are the body of one main
+function, unless they have their own, and are built by its CMake block or else a plain one.
+"""
+
+import doctest
+import importlib
+import os
+import pkgutil
+import re
+import subprocess
+import sys
+
+import pytest
+from support import ROOT
+
+import rpensemble
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PLAIN_PROJECT = """
+cmake_minimum_required(VERSION 3.20)
+project(service LANGUAGES CXX)
+find_package(rpensemble REQUIRED)
+add_executable(service main.cpp)
+target_link_libraries(service PRIVATE rpensemble::rpensemble)
+"""
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+
+
+def run(folder, *command):
+    environment = os.environ | {"MPLBACKEND": "agg"}
+    result = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout + result.stderr
+
+
+@pytest.mark.parametrize(
+    "script", sorted((ROOT / "examples").glob("*.py")), ids=lambda path: path.name
+)
+def test_example(script, tmp_path):
+    run(tmp_path, sys.executable, script)
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if blocks(page, "(?:python|cpp)")], ids=lambda path: path.name
+)
+def test_code_blocks(page, tmp_path):
+    (tmp_path / "page.py").write_text("\n".join(blocks(page, "python")))
+    run(tmp_path, sys.executable, "page.py")
+    if not (code := "\n".join(blocks(page, "cpp"))):
+        return
+    if "int main" not in code:
+        includes = "".join(re.findall(r"^#include.*\n", code, re.MULTILINE))
+        code = f"{includes}int main() {{\n{re.sub(r'(?m)^#include.*', '', code)}}}\n"
+    (tmp_path / "main.cpp").write_text(code)
+    (tmp_path / "CMakeLists.txt").write_text("".join(blocks(page, "cmake")) or PLAIN_PROJECT)
+    run(tmp_path, "cmake", "-B", "build", f"-DCMAKE_PREFIX_PATH={rpensemble.cmake_prefix()}")
+    run(tmp_path, "cmake", "--build", "build")
+    run(tmp_path, "build/service")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)
+def test_links_lead_somewhere(page):
+    for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
+        assert (page.parent / target).exists(), target
+
+
+def test_docstring_examples():
+    names = [module.name for module in pkgutil.iter_modules(rpensemble.__path__, "rpensemble.")]
+    results = [doctest.testmod(importlib.import_module(name)) for name in names]
+    assert sum(result.attempted for result in results) > 10
+    assert sum(result.failed for result in results) == 0
+
+
+def test_a_model_saved_in_cpp_opens_in_python(tmp_path):
+    run(
+        tmp_path,
+        "cmake",
+        "-S",
+        ROOT / "examples" / "cpp",
+        "-B",
+        ".",
+        f"-DCMAKE_PREFIX_PATH={rpensemble.cmake_prefix()}",
+    )
+    run(tmp_path, "cmake", "--build", ".", "--target", "train")
+    run(tmp_path, "./train")
+    model = rpensemble.load(tmp_path / "ring.rpe")
+    assert model.predict([[0] * 30, [3] * 30]).tolist() == ["inside", "outside"]
