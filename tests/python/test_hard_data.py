@@ -99,6 +99,17 @@ def test_unscaled(base, name):
     )
 
 
+@pytest.mark.parametrize("value", [1e5, -1e30, 1e300])
+@pytest.mark.parametrize("cells", [np.s_[0, 1], np.s_[50:53, 1], np.s_[7, :]])
+def test_wild_cells_do_not_hide_the_one_feature_that_matters(make, value, cells):
+    rng = np.random.default_rng(0)
+    y = np.arange(600) % 2
+    X = rng.normal(size=(600, 4))
+    X[:, 1] += 6 * y
+    X[cells] = value
+    assert make().fit(X[:100], y[:100]).score(X[100:], y[100:]) > 0.93
+
+
 def test_all_columns_constant(make):
     with pytest.raises(ValueError, match=r"All 3 feature\(s\) of X are constant"):
         make().fit(np.tile([0, 0.1 + 0.2, 5], (20, 1)), np.arange(20) % 2)

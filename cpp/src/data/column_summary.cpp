@@ -79,7 +79,7 @@ Moments moments(const Column& column, const FingerprintWeights& weights) {
 std::array<double, 3> quartiles(const Column& column) {
   const auto begin = column.values.begin();
   const auto end =
-      std::remove_if(begin, column.values.end(), [](double value) { return std::isnan(value); });
+      std::partition(begin, column.values.end(), [](double value) { return !std::isnan(value); });
   const Index n = end - begin + column.n_zeros;
   const Index n_negative = std::count_if(begin, end, [](double value) { return value < 0; });
   // Ranks are asked for in rising order, so each selection starts where the last one ended.
@@ -125,6 +125,23 @@ Anchor anchor(const Column& column, const Moments& summary) {
   }
   if (const double gap = std::min(largest[0], largest[1]); gap > 0) result.gap = gap;
   return result;
+}
+
+std::optional<Moments> moments_without_wild(const Column& column, const Moments& summary,
+                                            double gap, const FingerprintWeights& weights) {
+  constexpr double kWildRatio = 30;
+  // Quartiles are slow, and the first rows clear most columns.
+  if (gap != summary.deviation && summary.deviation < 3 * gap) return std::nullopt;
+  const auto [lower, median, upper] = quartiles(column);
+  const double reach = kWildRatio * (upper - lower);
+  if (reach == 0 || summary.deviation <= reach) return std::nullopt;
+  std::vector<double> tame;
+  for (const double value : column.values) {
+    if (std::abs(value - median) <= reach) tame.push_back(value);
+  }
+  const Moments result =
+      moments({tame, nullptr, std::abs(median) <= reach ? column.n_zeros : 0}, weights);
+  return result.deviation > 0 ? std::optional(result) : std::nullopt;
 }
 
 }  // namespace rpensemble::detail

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <vector>
 
 #include "data/matrix.hpp"
@@ -32,7 +33,6 @@ Moments moments(const Column& column, const FingerprintWeights& weights);
 /// Lower quartile, median and upper quartile, interpolated. It reorders the column.
 std::array<double, 3> quartiles(const Column& column);
 
-/// For a column that is not scaled.
 struct Anchor {
   /// One of its values, near the mean: centring on it keeps whole numbers whole, and so keeps ties.
   double center;
@@ -42,5 +42,10 @@ struct Anchor {
 
 /// From the first few rows, which is enough for both.
 Anchor anchor(const Column& column, const Moments& summary);
+
+/// If wild cells make up nearly all of a column's deviation, the moments of the other cells.
+/// `gap` is its anchor's. It may reorder the column.
+std::optional<Moments> moments_without_wild(const Column& column, const Moments& summary,
+                                            double gap, const FingerprintWeights& weights);
 
 }  // namespace rpensemble::detail

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <limits>
 #include <numeric>
 #include <tuple>
 
@@ -17,11 +18,27 @@ namespace {
 template <class T>
 constexpr double kLargestScaled = sizeof(T) == sizeof(float) ? 1e9 : 1e140;
 
+/// A wild cell would flatten the rest of its column, or else swamp every covariance that it enters.
+/// So its column is scaled by the other cells, and held within this.
+constexpr double kWildBound = 10;
+
+/// How one column is scaled.
 template <class T>
-T bounded(double scaled) {
-  return static_cast<T>(
-      std::isnan(scaled) ? 0 : std::min(std::max(scaled, -kLargestScaled<T>), kLargestScaled<T>));
-}
+struct ColumnMap {
+  ColumnMap(const Scaler& scaler, Index column)
+      : center(scaler.center[column]),
+        factor(1 / scaler.scale[column] / scaler.unit),
+        bound(std::min(kLargestScaled<T>, std::abs(scaler.bound[column]))) {}
+
+  T operator()(double value) const {
+    const double scaled = (value - center) * factor;
+    return static_cast<T>(std::isnan(scaled) ? 0 : std::min(std::max(scaled, -bound), bound));
+  }
+
+  double center;
+  double factor;
+  double bound;
+};
 
 template <class T>
 T soft_clip(T value, T inverse_clip) {
@@ -64,11 +81,8 @@ std::vector<std::int32_t> find_originals(const std::vector<Moments>& summaries, 
 template <class T>
 void transform_sparse(const Scaler& scaler, const MatrixView& X, T* out, Index row_stride,
                       Index feature_stride) {
-  const auto scaled = [&](double value, Index j) {
-    return bounded<T>((value - scaler.center[j]) * (1 / scaler.scale[j] / scaler.unit));
-  };
   for (Index f = 0; f < scaler.n_features(); ++f) {
-    const T zero = scaled(0, scaler.columns[f]);
+    const T zero = ColumnMap<T>(scaler, scaler.columns[f])(0);
     for (Index i = 0; i < X.n_rows; ++i) out[i * row_stride + f * feature_stride] = zero;
   }
   for (Index i = 0; i < X.n_rows; ++i) {
@@ -76,7 +90,7 @@ void transform_sparse(const Scaler& scaler, const MatrixView& X, T* out, Index r
       const Index j = X.column_indices[at];
       const Index f = scaler.feature_of[j];
       if (f < 0 || scaler.columns[f] != j) continue;
-      out[i * row_stride + f * feature_stride] = scaled(X.doubles[at], j);
+      out[i * row_stride + f * feature_stride] = ColumnMap<T>(scaler, j)(X.doubles[at]);
     }
   }
 }
@@ -90,12 +104,11 @@ void transform_dense(const Scaler& scaler, const Source* values, const MatrixVie
     const Index end = std::min(X.n_rows, first + kTile);
     for (Index f = 0; f < scaler.n_features(); ++f) {
       const Index j = scaler.columns[f];
-      const double center = scaler.center[j];
-      const double factor = 1 / scaler.scale[j] / scaler.unit;
+      const ColumnMap<T> map(scaler, j);
       const Source* source = values + j * X.column_stride;
       T* target = out + f * feature_stride;
       for (Index i = first; i < end; ++i) {
-        target[i * row_stride] = bounded<T>((source[i * X.row_stride] - center) * factor);
+        target[i * row_stride] = map(source[i * X.row_stride]);
       }
     }
   }
@@ -107,6 +120,7 @@ Scaler::Scaler(const MatrixView& X, Scaling scaling, Job& job)
     : feature_of(X.n_columns, -1),
       center(X.n_columns),
       scale(X.n_columns, 1),
+      bound(X.n_columns, std::numeric_limits<double>::infinity()),
       spread(X.n_columns, 1) {
   const FingerprintWeights weights(X.n_rows);
   std::vector<Moments> summaries(X.n_columns);
@@ -115,13 +129,20 @@ Scaler::Scaler(const MatrixView& X, Scaling scaling, Job& job)
     const Moments& own = summaries[j] = moments(column, weights);
     center[j] = own.mean;
     if (own.deviation == 0) return;
+    const Anchor first_rows = anchor(column, own);
+    const std::optional<Moments> tame = moments_without_wild(column, own, first_rows.gap, weights);
+    // Columns that are wild in the same row look alike, unless their other cells count.
+    if (tame) summaries[j].fingerprint[1] += std::log(own.deviation) - std::log(tame->deviation);
     if (scaling == Scaling::none) {
-      const Anchor own_anchor = anchor(column, own);
-      center[j] = own_anchor.center;
-      gaps[j] = own_anchor.gap;
-      spread[j] = own.deviation;
-    } else if (scaling == Scaling::standard) {
-      scale[j] = own.deviation;
+      center[j] = first_rows.center;
+      gaps[j] = first_rows.gap;
+      spread[j] = tame.value_or(own).deviation;
+      return;
+    }
+    if (tame) bound[j] = kWildBound;
+    if (scaling == Scaling::standard) {
+      center[j] = tame.value_or(own).mean;
+      scale[j] = tame.value_or(own).deviation;
     } else {
       const auto [lower, median, upper] = quartiles(column);
       center[j] = median;
@@ -209,13 +230,14 @@ template void Scaler::transform(const MatrixView&, float*, Index, Index, Job&) c
 template void Scaler::transform(const MatrixView&, double*, Index, Index, Job&) const;
 
 float Scaler::transform(double value, Index column) const {
-  const auto scaled = bounded<float>((value - center[column]) * (1 / scale[column] / unit));
+  const float scaled = ColumnMap<float>(*this, column)(value);
   return taming.clip > 0 ? soft_clip(scaled, static_cast<float>(1 / taming.clip)) : scaled;
 }
 
 void Scaler::validate(Index expected_columns) const {
   require_stored(n_columns() == expected_columns && scale.size() == center.size() &&
-                     spread.size() == center.size() && feature_of.size() == center.size(),
+                     spread.size() == center.size() && bound.size() == center.size() &&
+                     feature_of.size() == center.size(),
                  "size of the scaling");
   require_stored(
       !columns.empty() && all_below(columns, n_columns()) &&

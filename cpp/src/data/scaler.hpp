@@ -50,7 +50,7 @@ struct Scaler {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(columns, feature_of, center, scale, spread, unit, taming);
+    archive(columns, feature_of, center, scale, bound, spread, unit, taming);
   }
 
   /// The column of each feature.
@@ -59,6 +59,8 @@ struct Scaler {
   std::vector<std::int32_t> feature_of;
   std::vector<double> center;
   std::vector<double> scale;
+  /// Scaled values stop at plus or minus this. It is finite only for columns with wild cells.
+  std::vector<double> bound;
   /// A typical change in each column, in scaled units.
   std::vector<double> spread;
   /// A power of two that divides everything, and keeps unscaled data within the range of floats.

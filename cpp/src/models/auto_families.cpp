@@ -47,15 +47,15 @@ constexpr Entry kEntries[] = {
     {"lda", "gaussian", kClipped,    5,    160,   16,  1,     0,    0,    probability},
     {"lda", "axis",     kRobust,     0.3,  320,   1,   1,     1,    0,    log_odds},
     {"lda", "axis",     kRobust,     0.5,  320,   1,   1,     0.5,  0,    log_odds},
-    {"lda", "axis",     kRobust,     12,   160,   12,  2,     1,    0,    probability},
+    {"lda", "axis",     kRobust,     12,   160,   12,  2,     2,    0,    probability},
     {"qda", "gaussian", kStandard,   10,   160,   8,   1,     0,    0.1,  log_odds},
     {"qda", "gaussian", kStandard,   24,   80,    1,   1,     0,    0.95, log_odds},
     {"qda", "gaussian", kClipped,    0.1,  80,    1,   1,     0,    0,    log_odds},
-    {"qda", "axis",     kStandard,   3,    160,   40,  3,     1,    0,    probability},
-    {"qda", "axis",     kRobust,     6,    160,   20,  3,     1,    0.1,  probability},
+    {"qda", "axis",     kStandard,   3,    160,   40,  3,     2,    0,    probability},
+    {"qda", "axis",     kRobust,     6,    160,   20,  3,     2,    0.1,  probability},
     {"knn", "haar",     kClipped,    8,    160,   8,   1,     0,    1,    probability},
     {"knn", "haar",     kDirections, 8,    160,   8,   1,     0,    3,    probability},
-    {"knn", "axis",     kRobust,     5,    80,    20,  3,     1,    3,    probability},
+    {"knn", "axis",     kRobust,     5,    80,    20,  3,     2,    3,    probability},
 };
 // clang-format on
 
@@ -108,9 +108,13 @@ std::vector<ScaledFamily> plan_families(const Budget& budget, Key seed) {
   std::vector<ScaledFamily> families;
   for (const Entry& entry : kEntries) {
     if (budget.axis_only && std::string_view(entry.projection) != "axis") continue;
-    const Key key = derive(seed, Stream::family, families.size());
-    families.push_back(
-        {make_family(entry, budget, key), entry.inputs.scaling, entry.inputs.taming});
+    const Key key = derive(seed, Stream::family, &entry - kEntries);
+    ScaledFamily family = {make_family(entry, budget, key), entry.inputs.scaling,
+                           entry.inputs.taming};
+    // With few features, entries that differ in size alone come to the same.
+    if (families.empty() || describe(families.back()) != describe(family)) {
+      families.push_back(std::move(family));
+    }
   }
   return families;
 }
