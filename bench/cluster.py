@@ -6,6 +6,7 @@ usage: python bench/cluster.py
 from __future__ import annotations
 
 from functools import partial
+from typing import Any
 
 from distributed import Client, LocalCluster
 from timing import best_seconds, shifted_normals
@@ -14,7 +15,7 @@ from rpensemble import AutoProjectionClassifier, RandomProjectionClassifier, dis
 
 
 def main() -> None:
-    cases = [
+    cases: list[tuple[Any, int, int]] = [
         (RandomProjectionClassifier(), 200, 100),
         (RandomProjectionClassifier(), 200, 20_000),
         (RandomProjectionClassifier("knn"), 1000, 100),

@@ -111,7 +111,7 @@ def select(
         if base == "knn":
             # Outside the span, the Gram matrix is replaced by its mean.
             gram = A @ A.transpose(0, 2, 1) + (p - len(columns)) * np.eye(d, dtype=np.float32)
-            A = np.linalg.inv(np.linalg.cholesky(gram)) @ A
+            A[:] = np.linalg.inv(np.linalg.cholesky(gram)) @ A
         Z = (A.reshape(-1, len(columns)) @ columns).reshape(block_size, d, n)
         least.append(int(errors(Z, n0).min()))
     return least

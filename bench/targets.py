@@ -56,7 +56,12 @@ def fit_seconds(model: Any, n: int, p: int, n_classes: int = 2) -> float:
 
 
 def thesis_fit(base: str, d: int = 5, **options: Any) -> RandomProjectionClassifier:
-    settings = {"n_blocks": 100, "block_size": 100, "threshold": "empirical", "n_jobs": 1}
+    settings: dict[str, Any] = {
+        "n_blocks": 100,
+        "block_size": 100,
+        "threshold": "empirical",
+        "n_jobs": 1,
+    }
     return RandomProjectionClassifier(base, d, **settings | options)
 
 

@@ -58,7 +58,7 @@ def check_rows(estimator: BaseEstimator | None, X: Any, *, reset: bool = False) 
     if is_clean and as_fitted and X.shape[1] == getattr(estimator, "n_features_in_", None):
         return X  # scikit-learn's checks would take longer than predicting a single row
     if isinstance(X, np.ma.MaskedArray):
-        X = X.astype(np.float64).filled(np.nan)
+        X = np.ma.filled(X.astype(np.float64), np.nan)
     _refuse_dates(X)
     checks: dict[str, Any] = {"dtype": list(_FLOATS), "ensure_all_finite": False}
     try:

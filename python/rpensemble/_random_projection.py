@@ -236,5 +236,5 @@ class RandomProjectionClassifier(ProjectionEnsemble[_core.RandomProjectionClassi
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
-        if estimators := vars(self).pop("_custom_members", None):
+        if estimators := self.__dict__.pop("_custom_members", None):
             self._model = self._model.with_custom_members(list(map(FittedMember, estimators)))

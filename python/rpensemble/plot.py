@@ -125,7 +125,10 @@ def projection(
         interpolation="nearest",
         **shading,
     )
-    dots = [ax.scatter(*points[numbers == k].T, s=14, color=colours[k]) for k in range(n_classes)]
+    dots = [
+        ax.scatter(points[numbers == k, 0], points[numbers == k, 1], s=14, color=colours[k])
+        for k in range(n_classes)
+    ]
     _legend(ax, dots, [str(label) for label in model.classes_], ncols=1 + n_classes // 12)
     ax.set_xlabel("first direction")
     ax.set_ylabel("second direction" if len(matrix) > 1 else "jitter")
