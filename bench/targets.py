@@ -108,7 +108,7 @@ def cliffs() -> None:
 def growth() -> None:
     """Cost of ten times the rows or features."""
     for base in ("lda", "qda"):
-        model = thesis_fit(base, n_blocks=20, block_size=50, threshold="cross_fit")
+        model = RandomProjectionClassifier(base, n_jobs=1)
         for n in (1000, 10_000):
             report(
                 f"{base}: from n={n} at p=50",

@@ -5,7 +5,7 @@ from sklearn.datasets import load_breast_cancer, load_digits
 from sklearn.metrics import log_loss
 from support import blobs
 
-from rpensemble import AutoProjectionClassifier, datasets
+from rpensemble import AutoProjectionClassifier, RandomProjectionClassifier, datasets
 
 
 def auto(**options):
@@ -22,11 +22,27 @@ def test_each_model_of_the_thesis_is_learnt(number, bound):
     assert log_loss(y[200:], model.predict_proba(X[200:])) < 0.63
 
 
-@pytest.mark.parametrize(("load", "bound"), [(load_breast_cancer, 0.06), (load_digits, 0.12)])
+@pytest.mark.parametrize(("load", "bound"), [(load_breast_cancer, 0.06), (load_digits, 0.1)])
 def test_real_data(load, bound):
     X, y = load(return_X_y=True)
     rows = np.random.default_rng(0).permutation(len(y))
     assert 1 - auto().fit(X[rows[:150]], y[rows[:150]]).score(X[rows[150:]], y[rows[150:]]) < bound
+
+
+@pytest.mark.parametrize("n", range(60, 300, 30))
+def test_cv_error_tells_the_test_error_at_any_class_size(n):
+    """Near class sizes of d, the refitted members must not differ in kind from the held-out ones."""
+    X, y = load_digits(return_X_y=True)
+    rows = np.random.default_rng(0).permutation(len(y))
+    for model in (
+        auto(effort=0.5),
+        RandomProjectionClassifier(n_components=n // 11, block_size=5, random_state=0),
+    ):
+        model.fit(X[rows[:n]], y[rows[:n]])
+        assert (
+            1 - model.score(X[rows[-600:]], y[rows[-600:]])
+            < model.cv_error_ + 3 * model.cv_error_se_ + 0.02
+        )
 
 
 def test_families_report_what_was_used():
@@ -55,6 +71,14 @@ def test_class_weights_multiply_the_probabilities():
     np.testing.assert_allclose(auto(class_weight=[1, 50, 2]).fit(X, y).predict_proba(X), expected)
 
 
+def test_new_rows_of_wide_data_keep_their_length():
+    """The classes differ only in spread, nearly all of which lies outside the training span."""
+    y = np.arange(460) % 2
+    X = np.random.default_rng(0).normal(size=(460, 2000)) * (1 + 0.25 * y[:, None])
+    model = auto().fit(X[:60], y[:60])
+    assert model.score(X[60:], y[60:]) > 0.95
+
+
 def test_missing_values():
     X, y = blobs(600, 10, shift=2.5)
     X[np.random.default_rng(0).random(X.shape) < 0.2] = np.nan
@@ -68,10 +92,10 @@ def test_missing_values():
 
 def test_effort_scales_the_model(tmp_path):
     sizes = []
-    for effort in (1, 2):
+    for effort in (1, 8):
         auto(effort=effort).fit(*blobs()).save(tmp_path / "model")
         sizes.append((tmp_path / "model").stat().st_size)
-    assert sizes[1] / sizes[0] == pytest.approx(2, abs=0.05)
+    assert 4 < sizes[1] / sizes[0] < 16
 
 
 def test_nearly_singular_spectra_give_finite_probabilities():

@@ -25,13 +25,15 @@ struct BaseSpec {
   /// Ascending.
   std::vector<Index> n_neighbors;
   double shrinkage = 0;
+  /// As in kernels::Discriminant.
+  Index least_degrees = 0;
   /// Selects by squared error in the probabilities, which tells more from few rows than a count.
   bool smooth = false;
   std::shared_ptr<const CustomBase> custom;
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(name, d, n_classes, n_neighbors, shrinkage, smooth);
+    archive(name, d, n_classes, n_neighbors, shrinkage, least_degrees, smooth);
   }
 };
 

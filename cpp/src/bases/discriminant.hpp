@@ -8,7 +8,8 @@ namespace rpensemble::detail {
 class DiscriminantBase : public Base {
  public:
   DiscriminantBase(const BaseSpec& spec, bool quadratic)
-      : Base(spec), options_{spec.d, quadratic, static_cast<float>(spec.shrinkage)} {}
+      : Base(spec),
+        options_{spec.d, quadratic, static_cast<float>(spec.shrinkage), spec.least_degrees} {}
 
   [[nodiscard]] bool needs_metric() const override { return options_.shrinkage > 0; }
   [[nodiscard]] bool logarithmic() const override { return true; }

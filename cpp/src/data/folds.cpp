@@ -128,6 +128,12 @@ std::vector<Split> make_splits(const CrossValidation& cv, const Labels& labels, 
   return splits;
 }
 
+Index fewest_training_rows(const std::vector<Split>& splits) {
+  return std::ssize(std::ranges::min_element(splits, {}, [](const Split& split) {
+                      return split.train.size();
+                    })->train);
+}
+
 Split split_rows(const Rows& rows, double test_share, const Labels& labels, Key key) {
   const Units units = shuffled_units(rows, labels, key);
   if (units.size() < 2) return {rows, rows};

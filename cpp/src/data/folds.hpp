@@ -24,6 +24,8 @@ Rows all_rows(Index n);
 /// The caller's splits, checked, or else folds.
 std::vector<Split> make_splits(const CrossValidation& cv, const Labels& labels, Key seed);
 
+Index fewest_training_rows(const std::vector<Split>& splits);
+
 /// Splits rows so that about `test_share` of them are the test rows. A single row or group is on
 /// both sides.
 Split split_rows(const Rows& rows, double test_share, const Labels& labels, Key key);

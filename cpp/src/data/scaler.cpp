@@ -100,6 +100,21 @@ template <class Source, class T>
 void transform_dense(const Scaler& scaler, const Source* values, const MatrixView& X, T* out,
                      Index row_stride, Index feature_stride) {
   constexpr Index kTile = 64;
+  if (X.column_stride == 1 && feature_stride == 1 && scaler.n_features() >= 16) {
+    std::vector<ColumnMap<T>> maps;
+    for (Index first = 0; first < scaler.n_features(); first += 8 * kTile) {
+      maps.clear();
+      const std::int32_t* columns = &scaler.columns[first];
+      const Index count = std::min(8 * kTile, scaler.n_features() - first);
+      for (Index f = 0; f < count; ++f) maps.emplace_back(scaler, columns[f]);
+      for (Index i = 0; i < X.n_rows; ++i) {
+        const Source* source = values + i * X.row_stride;
+        T* target = out + i * row_stride + first;
+        for (Index f = 0; f < count; ++f) target[f] = maps[f](source[columns[f]]);
+      }
+    }
+    return;
+  }
   for (Index first = 0; first < X.n_rows; first += kTile) {
     const Index end = std::min(X.n_rows, first + kTile);
     for (Index f = 0; f < scaler.n_features(); ++f) {

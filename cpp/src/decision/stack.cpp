@@ -150,7 +150,6 @@ void Stack::apply(const double* ballots, double* proba) const {
   const Index n_classes = std::ssize(priors_);
   std::vector<double> evidence(links_.size() * n_classes);
   for (Index m = 0; m < std::ssize(links_); ++m) {
-    if (calibration_.weights[m] == 0) continue;
     links_[m].apply(ballots + m * n_classes, priors_, &evidence[m * n_classes]);
   }
   calibration_.apply(evidence.data(), costs_, proba);
@@ -160,6 +159,21 @@ std::vector<double> Stack::shares() const {
   std::vector<double> result = calibration_.weights;
   normalise_votes(result);
   return result;
+}
+
+std::vector<Index> Stack::prune() {
+  constexpr double kLeastShare = 0.01;
+  const std::vector<double> parts = shares();
+  std::vector<Index> kept;
+  for (Index m = 0; m < std::ssize(parts); ++m) {
+    if (parts[m] < kLeastShare) continue;
+    links_[kept.size()] = links_[m];
+    calibration_.weights[kept.size()] = calibration_.weights[m];
+    kept.push_back(m);
+  }
+  links_.resize(kept.size());
+  calibration_.weights.resize(kept.size());
+  return kept;
 }
 
 void Stack::validate(Index n_ensembles, Index n_classes) const {

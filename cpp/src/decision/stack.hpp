@@ -25,6 +25,8 @@ class Stack {
   void apply(const double* ballots, double* proba) const;
   /// Each ensemble's part in the combination; they sum to 1.
   [[nodiscard]] std::vector<double> shares() const;
+  /// Drops the ensembles whose part is not worth their predictions, and returns those left.
+  std::vector<Index> prune();
   void validate(Index n_ensembles, Index n_classes) const;
 
   template <class Archive>

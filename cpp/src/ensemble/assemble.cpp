@@ -37,6 +37,7 @@ Assembly assemble(const MatrixView& X, const std::map<Scaling, Scaler>& scalers,
       result.votes[i] = std::move(fitted.votes);
     }
     result.committee.frames.push_back(std::move(design).take_frame());
+    result.committee.frames.back().folds_remainder = true;
   }
   return result;
 }

@@ -22,6 +22,7 @@ struct Assembly {
 };
 
 /// Fits families on the same splits. Those with the same scaling share one copy of the rows.
+/// Their projections are never shown, so their frames fold the remainder.
 /// `scalers` holds a Scaler fitted to X for each scaling that they use.
 Assembly assemble(const MatrixView& X, const std::map<Scaling, Scaler>& scalers,
                   const Problem& problem, const std::vector<ScaledFamily>& families, Job& job);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "projection/coefficients.hpp"
 
@@ -41,6 +42,20 @@ void validate_ensemble(const Ensemble& ensemble, const Frame& frame, Index n_cla
 
 Index Committee::n_rows() const {
   return std::accumulate(class_counts.begin(), class_counts.end(), Index{0});
+}
+
+void Committee::keep_only(const std::vector<Index>& kept) {
+  std::vector<Ensemble> all_ensembles = std::exchange(ensembles, {});
+  std::vector<Frame> all_frames = std::exchange(frames, {});
+  std::vector<Index> new_numbers(all_frames.size(), -1);
+  for (const Index m : kept) {
+    Index& frame = ensembles.emplace_back(std::move(all_ensembles[m])).frame;
+    if (new_numbers[frame] < 0) {
+      new_numbers[frame] = std::ssize(frames);
+      frames.push_back(std::move(all_frames[frame]));
+    }
+    frame = new_numbers[frame];
+  }
 }
 
 void Committee::validate(Index n_columns, Index expected_classes) const {

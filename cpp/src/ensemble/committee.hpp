@@ -47,6 +47,9 @@ struct Committee {
   [[nodiscard]] Index n_classes() const { return std::ssize(class_counts); }
   [[nodiscard]] Index n_rows() const;
 
+  /// Drops the other ensembles, and the frames that only they used.
+  void keep_only(const std::vector<Index>& kept);
+
   /// Checks everything that prediction indexes by.
   void validate(Index n_columns, Index expected_classes) const;
 

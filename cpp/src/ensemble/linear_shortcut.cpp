@@ -58,7 +58,8 @@ LinearShortcut::LinearShortcut(const Design& design, const Layout& layout, const
 
 unsigned LinearShortcut::score(const float* coefficients, const Base& base, Scores& scores,
                                Scratch& scratch) const {
-  constexpr Index kChunk = 240;
+  // Short chunks stay in cache; long ones let the kernel fetch ahead once the rows do not.
+  const Index chunk = n_tested(sample_) > 20'000 ? 4800 : 240;
   const kernels::Table& kernel = kernels::active();
   const BaseSpec& spec = base.spec();
   const Index n_classes = spec.n_classes;
@@ -81,10 +82,10 @@ unsigned LinearShortcut::score(const float* coefficients, const Base& base, Scor
   float* directions = lane_room(scratch.directions, p_, n_contrasts);
   kernel.mix(coefficients, p_, spec.d, slopes, n_contrasts, directions);
 
-  float* products = lane_room(scratch.products, kChunk, n_contrasts);
-  float* class_scores = lane_room(scratch.scores, kChunk, n_classes);
-  for (Index first = 0; first < n_tested(sample_); first += kChunk) {
-    const Index count = std::min(kChunk, n_tested(sample_) - first);
+  float* products = lane_room(scratch.products, chunk, n_contrasts);
+  float* class_scores = lane_room(scratch.scores, chunk, n_classes);
+  for (Index first = 0; first < n_tested(sample_); first += chunk) {
+    const Index count = std::min(chunk, n_tested(sample_) - first);
     kernels::Product<float> classify = product(rows_, count, directions, n_contrasts, products);
     classify.a_rows = &layout_.order()[sample_.test_starts[0] + first];
     kernel.multiply_floats(classify);

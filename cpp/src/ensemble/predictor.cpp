@@ -1,6 +1,7 @@
 #include "ensemble/predictor.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "ensemble/ballots.hpp"
 #include "kernels/lane_buffer.hpp"
@@ -50,7 +51,10 @@ Predictor::Predictor(const Committee& committee, Job& job)
     const Index products = (coefficient_rows(shape, frame) + shape.support) * base->n_inputs();
     nanoseconds_per_row_ += static_cast<double>(ensemble.members.size()) *
                             (static_cast<double>(products) / 100 + base->nanoseconds(n) / 2);
-    inputs_[ensemble.frame].dense |= shape.support == 0;
+    if (shape.support == 0 && !std::exchange(inputs_[ensemble.frame].dense, true)) {
+      nanoseconds_per_row_ +=
+          static_cast<double>(frame.scaler.n_features() * (frame.span.rank + 50)) / 50;
+    }
     inputs_[ensemble.frame].voters.push_back(
         {&ensemble, std::move(base), shape, std::vector<Batch>(n_batches(ensemble))});
     used[ensemble.frame].resize(frame.scaler.n_features());
@@ -153,12 +157,10 @@ void Predictor::vote_tile(const Inputs& inputs, const MatrixView& rows, Index mo
   // An odd number of cache lines, so that the columns do not evict each other.
   const Index stride = (ceil_div(n, kernels::kMaxLanes) | 1) * kernels::kMaxLanes;
   inputs.scaler.transform(rows, room(scratch.features, p * stride), 1, stride);
-  const Span& span = frame_of(inputs.voters[0]).span;
-  if (inputs.dense && span.rank > 0) {
-    float* coordinates = room(scratch.embedded, (span.rank + p) * stride);
-    float* remainders = coordinates + span.rank * stride;
-    std::copy_n(scratch.features.data(), p * stride, remainders);
-    span.split(remainders, p, stride, coordinates);
+  const Frame& frame = frame_of(inputs.voters[0]);
+  if (inputs.dense && frame.span.rank > 0) {
+    frame.embed(scratch.features.data(), stride,
+                room(scratch.embedded, (frame.span.rank + p) * stride));
   }
 
   for (const Voters& voters : inputs.voters) {

@@ -112,7 +112,9 @@ class Refitter {
                                            : vote_as_scored(z, weights.data(), scratch);
 
     reorder(z, shape.d * n_lanes, layout);
-    const Sample sample = whole_.on_training_rows(leaves_one_out());
+    Sample sample = whole_.on_training_rows(leaves_one_out());
+    // Held-out votes say nothing of a member that stops borrowing when it gets a few more rows.
+    if (problem_.cross_fitted()) sample.model_starts = layout.on_training_rows(false).fit_starts;
     base_.fit(z, sample, heads, scratch.base);
     const Buffer<float> sensitivities =
         measure_sensitivities(base_, heads, sample, z, scratch.base);

@@ -139,10 +139,10 @@ RP_INLINE Factorisation<V> factorise(V* matrix, Index d, const Noise& noise, con
 }
 
 /// |L^-1 (z - mean)|^2 for n rows, written `stride` apart; shifts[i] is -mean[i] / L[i][i].
-/// `solved` has room for d * kSpareRows.
+/// `solved` has room for d * kSpareRows. The n rows at `ahead` are fetched along the way.
 template <class V>
 void mahalanobis(const V* factor, const V* shifts, Index d, const float* z, Index n, V* out,
-                 Index stride, V* solved) {
+                 Index stride, V* solved, const float* ahead = nullptr) {
   constexpr int kRows = kRegisters == 32 ? kSpareRows : kSpareRows / 2;
   const Index row_size = d * kLanes;
   for (Index first = 0; first < n; first += kRows) {
@@ -150,6 +150,7 @@ void mahalanobis(const V* factor, const V* shifts, Index d, const float* z, Inde
     const V* row = factor;
     const float* entry = z + first * row_size;
     for (Index i = 0; i < d; row += ++i, entry += kLanes) {
+      if (ahead != nullptr) prefetch(ahead + (first * d + i * kRows) * kLanes, kRows * kLanes);
       V u[kRows];
       RP_UNROLL
       for (int r = 0; r < kRows; ++r) u[r] = fma(read<V>(entry + r * row_size), row[i], shifts[i]);

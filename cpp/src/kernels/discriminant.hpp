@@ -36,6 +36,7 @@ class Gaussians {
         n_classes_(sample.n_classes),
         quadratic_(options.quadratic),
         kept_(1 - options.shrinkage),
+        least_degrees_(options.least_degrees),
         pooled_(static_cast<V*>(scratch)),
         classes_(pooled_ + quadratic_size(d_)),
         means_(classes_ + (quadratic_ ? n_classes_ * quadratic_size(d_) : 0)),
@@ -114,7 +115,10 @@ class Gaussians {
   [[nodiscard]] V* class_model(Index k) const { return classes_ + k * quadratic_size(d_); }
   /// The degrees of freedom that a class too small for its own covariance takes from the pool.
   [[nodiscard]] Index borrowed(Index k) const {
-    return count(k) - (sample_.leave_one_out ? 1 : 0) <= d_ ? d_ + 1 : 0;
+    if (least_degrees_ > 0) return max<Index>(least_degrees_ - max<Index>(count(k) - 1, 0), 0);
+    const Index* starts =
+        sample_.model_starts != nullptr ? sample_.model_starts : sample_.fit_starts;
+    return starts[k + 1] - starts[k] - (sample_.leave_one_out ? 1 : 0) <= d_ ? d_ + 1 : 0;
   }
   [[nodiscard]] Index class_degrees(Index k) const {
     return max<Index>(count(k) - 1, 0) + borrowed(k);
@@ -237,7 +241,9 @@ class Gaussians {
     for (Index k = 0; k < n_classes_; ++k) {
       const V* model = class_model(k);
       V* scores = scores_ + k;
-      mahalanobis(model, model + triangle(d_), d_, rows, n, scores, stride, solved_);
+      const bool fetches = k == 0 && count(truth) >= kRowsWorthPrefetching;
+      mahalanobis(model, model + triangle(d_), d_, rows, n, scores, stride, solved_,
+                  fetches ? rows + n * d_ * kLanes : nullptr);
       const V nu = splat<V>(class_degrees(k));
       V constant = model[triangle(d_) + d_];
       if (k != truth || !sample_.leave_one_out) {
@@ -303,6 +309,7 @@ class Gaussians {
   Index n_classes_;
   bool quadratic_;
   double kept_;
+  Index least_degrees_;
   Index pooled_degrees_ = 0;
   unsigned fragile_ = 0;
   V* pooled_;

@@ -178,17 +178,28 @@ class LaneSearcher {
       for (Index i = 0; i < search_.n_ks; ++i) {
         tied |= (list[search_.ks[i] - 1] | label_mask_) == (list[search_.ks[i]] | label_mask_);
       }
-      for (std::int32_t label = 0; label < n_classes_; ++label) {
-        Floats count = {};
-        for (Index i = 0, rank = 0; i < search_.n_ks; ++i) {
-          for (; rank < search_.ks[i]; ++rank) {
-            count = (list[rank] & label_mask_) == label ? count + 1 : count;
-          }
-          votes(i, q)[label] = count * sample_.costs[label];
-        }
+      // Several classes at a time share each key's load, and hide each other's latency.
+      for (std::int32_t first = 0; first < n_classes_; first += 5) {
+        with_constant<5>(n_classes_ - first,
+                         [&](auto width) { count_votes<width.kValue>(list, first, q); });
       }
     }
     if (any(tied)) share_ties(size);
+  }
+
+  template <int Width>
+  RP_INLINE void count_votes(const Ints* list, std::int32_t first_class, Index query) const {
+    Floats counts[Width] = {};
+    for (Index i = 0, rank = 0; i < search_.n_ks; ++i) {
+      for (const Index k = search_.ks[i]; rank < k; ++rank) {
+        const Ints offset = (list[rank] & label_mask_) - first_class;
+        RP_UNROLL
+        for (int w = 0; w < Width; ++w) counts[w] = offset == w ? counts[w] + 1 : counts[w];
+      }
+      Floats* own = votes(i, query) + first_class;
+      RP_UNROLL
+      for (int w = 0; w < Width; ++w) own[w] = counts[w] * sample_.costs[first_class + w];
+    }
   }
 
   /// Rows tied with the k-th nearest share the places that the nearer ones leave.

@@ -190,6 +190,15 @@ RP_INLINE void compress(unsigned mask, Doubles values, Longs tags, double* value
 #endif
 }
 
+/// Fetches the cache lines of n values that will be needed soon.
+template <class T>
+RP_INLINE void prefetch(const T* values, Index n) {
+  for (Index i = 0; i < n; i += 64 / sizeof(T)) __builtin_prefetch(values + i);
+}
+
+/// From so many rows on, a batch's data outgrow the caches.
+constexpr Index kRowsWorthPrefetching = 4096;
+
 RP_INLINE Index count_bits(unsigned mask) { return __builtin_popcount(mask); }
 RP_INLINE Index first_bit(unsigned mask) { return __builtin_ctz(mask); }
 

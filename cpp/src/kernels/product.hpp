@@ -63,7 +63,14 @@ __attribute__((noinline)) void product_panel(const Product<T> job, Index first_r
     product_tile<V, 1, Width>(job, 0, column, begin, end);
     return;
   }
+  // The processor cannot foresee rows that are picked from a list.
+  constexpr Index kAhead = 3 * Index{kRows};
+  const bool scattered = job.a_rows != nullptr && job.rows >= kRowsWorthPrefetching && column == 0;
   for (Index row = first_row; row < end_row; row += kRows) {
+    for (Index r = row + kAhead; scattered && r < min(job.rows, row + kAhead + kRows); ++r) {
+      prefetch(job.a + job.a_rows[r] * job.a_row_stride + begin, end - begin + 15);
+      prefetch(job.c + r * job.c_stride, job.width);
+    }
     product_tile<V, kRows, Width>(job, row, column, begin, end);
   }
 }

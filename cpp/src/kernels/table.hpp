@@ -45,6 +45,9 @@ struct Sample {
   const float* log_priors;     ///< including the costs
   const std::int32_t* groups;  ///< optional, by row
   bool leave_one_out;
+  /// Optional: the classes of the sample whose fit this one has to resemble. Where one of them is
+  /// too small for its own covariance, so is the class here.
+  const Index* model_starts;
 };
 
 /// Accumulates the loss of the decisions on test rows.
@@ -58,6 +61,9 @@ struct Discriminant {
   Index d;
   bool quadratic;
   float shrinkage;
+  /// If positive, QDA tops each class up to these degrees of freedom from the pooled covariance.
+  /// Otherwise only a class whose covariance would be singular borrows.
+  Index least_degrees;
 };
 
 /// Nearest neighbours of each query among the fitted rows of a sample, by brute force.

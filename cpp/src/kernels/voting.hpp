@@ -46,9 +46,13 @@ void judge_rows(const V* scores, Index n, const Sample& sample, Index truth, Ind
       loss = fma(miss, miss, loss);
     }
   } else {
-    const V label = splat<V>(truth);
-    for (Index i = 0; i < n; ++i) {
-      loss = best_class(scores + i * n_classes, n_classes) != label ? loss + 1 : loss;
+    for (const V* row = scores; row < scores + n * n_classes; row += n_classes) {
+      // A tie goes to the earlier class.
+      V earlier = splat<V>(-kInfinity);
+      V later = earlier;
+      for (Index k = 0; k < truth; ++k) earlier = max(row[k], earlier);
+      for (Index k = truth + 1; k < n_classes; ++k) later = max(row[k], later);
+      loss = (earlier >= row[truth]) | (later > row[truth]) ? loss + 1 : loss;
     }
   }
   write(verdict.loss, fma(loss, splat<V>(sample.costs[truth]), read<V>(verdict.loss)));

@@ -51,6 +51,7 @@ constexpr Entry kEntries[] = {
     {"qda", "gaussian", kStandard,   10,   160,   8,   1,     0,    0.1,  log_odds},
     {"qda", "gaussian", kStandard,   24,   80,    1,   1,     0,    0.95, log_odds},
     {"qda", "gaussian", kClipped,    0.1,  80,    1,   1,     0,    0,    log_odds},
+    {"qda", "axis",     kStandard,   2,    160,   40,  1,     0,    0,    probability},
     {"qda", "axis",     kStandard,   3,    160,   40,  3,     2,    0,    probability},
     {"qda", "axis",     kRobust,     6,    160,   20,  3,     2,    0.1,  probability},
     {"knn", "haar",     kClipped,    8,    160,   8,   1,     0,    1,    probability},
@@ -70,10 +71,14 @@ constexpr Index kNeighborSelectionRows = 300;
 Index dimension(const Entry& entry, const Budget& budget) {
   const auto degrees = static_cast<double>(budget.n_rows - budget.n_classes);
   // Members have to differ, and a fold's covariance has to stay regular.
-  const double d = std::min({entry.d < 1 ? entry.d * degrees : entry.d, 0.7 * degrees,
+  const double d = std::min({entry.d < 1 ? entry.d * degrees : entry.d,
+                             0.85 * static_cast<double>(budget.n_fold_rows - budget.n_classes),
                              0.75 * static_cast<double>(budget.n_features) + 0.5});
-  const Index largest = std::string_view(entry.base) == "lda" ? kLargestLinear : kLargestQuadratic;
-  const Index affordable = std::clamp<Index>(kMostProjectedValues / budget.n_rows, 3, largest);
+  const std::string_view base = entry.base;
+  // A kNN member keeps its projected rows, and a search tree over them.
+  const Index values = base == "knn" ? kMostProjectedValues / 2 : kMostProjectedValues;
+  const Index affordable = std::clamp<Index>(values / budget.n_rows, 3,
+                                             base == "lda" ? kLargestLinear : kLargestQuadratic);
   return std::clamp<Index>(static_cast<Index>(d), 1, affordable);
 }
 
@@ -83,12 +88,16 @@ Family make_family(const Entry& entry, const Budget& budget, Key key) {
   const Index d = dimension(entry, budget);
   const double share =
       budget.effort * std::min(1.0, kRowsForAllBlocks / static_cast<double>(budget.n_rows));
+  const double shrinkage = local ? 0 : entry.setting;
+  // A covariance from barely more rows than dimensions is far worse than one from fewer or more.
+  const Index least_degrees = 2 + std::llround(2.5 * (1 - shrinkage) * static_cast<double>(d));
   const Screening statistic = base == "lda" ? Screening::means : Screening::means_and_variances;
   return {.recipe = {.base = {.name = entry.base,
                               .d = d,
                               .n_classes = budget.n_classes,
                               .n_neighbors = {local ? static_cast<Index>(entry.setting) : 1},
-                              .shrinkage = local ? 0 : entry.setting,
+                              .shrinkage = shrinkage,
+                              .least_degrees = least_degrees,
                               .smooth = true},
                      .projection = entry.projection,
                      .n_active = d,

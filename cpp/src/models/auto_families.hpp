@@ -9,6 +9,8 @@ namespace rpensemble::detail {
 
 struct Budget {
   Index n_rows;
+  /// The fewest that a split trains on.
+  Index n_fold_rows;
   Index n_features;
   Index n_classes;
   /// Dense projections of a large sparse matrix would cost far more than the matrix does.

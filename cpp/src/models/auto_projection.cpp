@@ -98,7 +98,8 @@ AutoProjectionClassifier AutoProjectionClassifier::fit(const TrainingData& data,
     scalers[scaling] = Scaler(data.X, scaling, job);
   }
   const std::vector<ScaledFamily> families =
-      plan_families({labels.n_rows(), scalers[Scaling::standard].n_features(), labels.n_classes(),
+      plan_families({labels.n_rows(), fewest_training_rows(problem.splits),
+                     scalers[Scaling::standard].n_features(), labels.n_classes(),
                      stays_sparse(data.X), options.effort},
                     options.seed);
   Assembly assembly = assemble(data.X, scalers, problem, families, job);
@@ -110,12 +111,15 @@ AutoProjectionClassifier AutoProjectionClassifier::fit(const TrainingData& data,
     inputs.push_back({families[m].family.recipe.ballot, &assembly.votes[m].shares});
   }
   model->stack = Stack(inputs, labels, costs, problem.splits, model->cross_fit.emplace(), job);
-  const std::vector<double> shares = model->stack.shares();
   for (Index m = 0; m < std::ssize(families); ++m) {
     model->families.push_back(
-        {describe(families[m]), held_out_error(assembly.votes[m].shares, labels), shares[m]});
+        {describe(families[m]), held_out_error(assembly.votes[m].shares, labels)});
   }
+  const std::vector<Index> kept = model->stack.prune();
+  const std::vector<double> shares = model->stack.shares();
+  for (Index i = 0; i < std::ssize(kept); ++i) model->families[kept[i]].weight = shares[i];
   model->committee = std::move(assembly.committee);
+  model->committee.keep_only(kept);
   return AutoProjectionClassifier(Classifier(model));
 }
 

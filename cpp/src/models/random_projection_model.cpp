@@ -32,7 +32,9 @@ void RandomProjectionModel::read(Reader& archive) {
   read_committee(archive);
   archive(rule, trials, chosen, seed, record, search_checksum);
   rule.validate(n_classes);
-  require_stored(committee.ensembles.size() == 1 && 0 <= chosen && chosen < std::ssize(trials) &&
+  require_stored(committee.ensembles.size() == 1 &&
+                     !committee.frames[ensemble().frame].folds_remainder && 0 <= chosen &&
+                     chosen < std::ssize(trials) &&
                      trials[chosen].block_errors.size() == ensemble().members.size() &&
                      trials[chosen].n_components == ensemble().recipe.base.d,
                  "list of trials");

@@ -61,8 +61,9 @@ Index cross_validated_size(WeightedModel& model, const Scheme& scheme, const Lab
   const double exponent = size_exponent(d, own_size ? options.order : 1);
   const auto largest = static_cast<Index>(largest_size(n, own_size ? 0.5 : 0.25, exponent));
   const Validation validation(model.neighborhood, labels, options.cv, options.seed, largest);
-  const std::vector<Index> grid = whole_grid(
-      own_size ? options.order + 1 : 1, std::min(largest, validation.fewest_training_rows()), n);
+  const std::vector<Index> grid =
+      whole_grid(own_size ? options.order + 1 : 1,
+                 std::min(largest, fewest_training_rows(validation.splits())), n);
   std::vector<RankWeights> weights;
   for (Index i = 0; own_size && i < std::ssize(grid); ++i) {
     job.checkpoint();

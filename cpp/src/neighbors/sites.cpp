@@ -17,8 +17,10 @@ Sites::Sites(std::span<const double> points, Index d) : starts(1), rows(points.s
   for (Index row = 0; row < n; ++row) {
     Key hash = 0;
     // Adding zero turns -0 into 0.
-    for (const double x : point(row)) hash = Random(hash ^ std::bit_cast<Key>(x + 0.0)).bits();
-    hashes[row] = static_cast<std::uint32_t>(hash);
+    for (const double x : point(row)) {
+      hash = (std::rotl(hash, 29) ^ std::bit_cast<Key>(x + 0.0)) * 0x9e3779b97f4a7c15;
+    }
+    hashes[row] = static_cast<std::uint32_t>(Random(hash).bits());
   }
   std::vector<std::int32_t> first_rows(mask + 1, -1);
   std::vector<std::int32_t> site_of(n);

@@ -70,12 +70,6 @@ Validation::Validation(const Neighborhood& neighborhood, const Labels& labels,
   }
 }
 
-Index Validation::fewest_training_rows() const {
-  Index fewest = neighborhood_.n_rows();
-  for (const Split& split : splits_) fewest = std::min(fewest, std::ssize(split.train));
-  return fewest;
-}
-
 double Validation::growth() const {
   Index total = 0;
   for (const Split& split : splits_) total += std::ssize(split.train);

@@ -36,7 +36,6 @@ class Validation {
              Key seed, Index largest_reach);
 
   [[nodiscard]] const std::vector<Split>& splits() const { return splits_; }
-  [[nodiscard]] Index fewest_training_rows() const;
   /// All rows over the mean training size: 5/4 for five folds.
   [[nodiscard]] double growth() const;
 

@@ -59,7 +59,7 @@ Index leading_rows(const Shape& shape, const Frame& frame) {
 }
 
 Index remainder_rows(const Shape& shape, const Frame& frame) {
-  return shape.support == 0 && frame.span.rank > 0 ? frame.scaler.n_features() : 0;
+  return shape.support == 0 ? frame.n_remainders() : 0;
 }
 
 void CoefficientDrawer::orthonormalise(float* matrix, Index n_counted, Index n, Index d) {
@@ -71,11 +71,12 @@ const float* CoefficientDrawer::leading(const Shape& shape, const Frame& frame,
                                         const Draws& draws) {
   const Index d = shape.d;
   const Index rows = leading_rows(shape, frame);
-  const Index remainder = shape.orthonormal ? remainder_rows(shape, frame) : 0;
-  const Index total = rows + (remainder > 0 ? d : 0);
+  const bool has_factor = shape.orthonormal && remainder_rows(shape, frame) > 0;
+  const Index total = rows + (has_factor ? d : 0);
   float* out = lane_room(leading_, total, d);
   NormalStreams(draws, Stream::leading).draw(total * d, out);
-  if (remainder > 0) to_wishart_factor(draws, d, remainder - rows, out + rows * d * lanes());
+  if (has_factor)
+    to_wishart_factor(draws, d, frame.scaler.n_features() - rows, out + rows * d * lanes());
   if (shape.orthonormal) orthonormalise(out, total, total, d);
   return out;
 }
@@ -86,6 +87,16 @@ Buffer<float> CoefficientDrawer::remainder_map(const Shape& shape, const Frame& 
   if (rows == 0 || !shape.orthonormal) return {};
   const Index d = shape.d;
   const Index width = d * lanes();
+  Buffer<float> map;
+  const float* factor = leading(shape, frame, draws) + frame.span.rank * width;
+  if (frame.folds_remainder) {
+    // Coefficients that stand for orthonormal ones in m dimensions have variance 1 / m.
+    const auto scale =
+        1 / std::sqrt(static_cast<float>(frame.scaler.n_features() - frame.span.rank));
+    std::transform(factor, factor + d * width, lane_room(map, d, d),
+                   [=](float x) { return x * scale; });
+    return map;
+  }
   float* remainder = lane_room(chunk_, rows + d, d);
   NormalStreams(draws, Stream::remainder).draw(rows * d, remainder);
   frame.span.split(remainder, rows, width, lane_room(mapped_chunk_, frame.span.rank, d));
@@ -94,8 +105,6 @@ Buffer<float> CoefficientDrawer::remainder_map(const Shape& shape, const Frame& 
   std::fill_n(identity, d * width, 0.0F);
   for (Index i = 0; i < d; ++i) std::fill_n(identity + i * width + i * lanes(), lanes(), 1.0F);
   orthonormalise(remainder, rows, rows + d, d);
-  const float* factor = leading(shape, frame, draws) + frame.span.rank * width;
-  Buffer<float> map;
   kernels::active().mix(identity, d, d, factor, d, lane_room(map, d, d));
   return map;
 }

@@ -19,10 +19,10 @@ RowMatrix gram_matrix(const GramFactor::Entries& entries, Index length, Index n,
   job.for_each(n_parts, cost, [&](Index part, Index) {
     Buffer<double> chunk(kGramChunk * stride);
     for (Index first = part * kGramChunk; first < length; first += n_parts * kGramChunk) {
-      job.checkpoint();
       const Index count = std::min(kGramChunk, length - first);
       for (Index i = 0; i < count; ++i) entries(first + i, &chunk[i * stride]);
       for (Index band = 0; band < n; band += kGramBand) {
+        job.checkpoint();
         kernels::active().multiply_doubles({.a = chunk.data(),
                                             .a_row_stride = 1,
                                             .a_column_stride = stride,

@@ -56,6 +56,7 @@ SpannedRows find_span(const float* columns, Index n_features, Index n, Index str
   const Index width = round_up(rank, 8);
   RowMatrix weights = RowMatrix::Zero(n, width);
   weights.leftCols(rank) = factor.inverse.topLeftCorner(rank, n).transpose();
+  job.checkpoint();
   result.span.basis.resize(n_features * rank);
   std::vector<Buffer<double>> buffers(job.n_threads());
   const double cost = static_cast<double>(n * n * n_features) / 100;

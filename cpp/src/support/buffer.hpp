@@ -12,6 +12,9 @@ namespace rpensemble::detail {
 constexpr Index ceil_div(Index value, Index divisor) { return (value + divisor - 1) / divisor; }
 constexpr Index round_up(Index value, Index step) { return ceil_div(value, step) * step; }
 
+/// Spares a large block most of its page faults and address-cache misses, where Linux allows.
+void advise_huge_pages(void* block, std::size_t bytes);
+
 template <class T>
 struct AlignedAllocator {
   using value_type = T;
@@ -21,7 +24,11 @@ struct AlignedAllocator {
   template <class Other>
   AlignedAllocator(const AlignedAllocator<Other>& /*other*/) {}
 
-  T* allocate(std::size_t n) { return static_cast<T*>(::operator new(n * sizeof(T), kAlignment)); }
+  T* allocate(std::size_t n) {
+    void* values = ::operator new(n * sizeof(T), kAlignment);
+    advise_huge_pages(values, n * sizeof(T));
+    return static_cast<T*>(values);
+  }
   void deallocate(T* values, std::size_t /*n*/) { ::operator delete(values, kAlignment); }
   bool operator==(const AlignedAllocator& /*other*/) const = default;
 };
