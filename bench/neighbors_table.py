@@ -118,10 +118,12 @@ def main() -> None:
             n_outside += gaps[-1] > allowed
             flag = "  <- outside" if gaps[-1] > allowed else ""
             print(
-                f"{setting:7} {d} {n:4} {method:15} {expected:7.2f} {own.mean():6.2f} ({se:4.2f}) {allowed:6.2f}{flag}"
+                f"{setting:7} {d} {n:4} {method:15} {expected:7.2f} "
+                f"{own.mean():6.2f} ({se:4.2f}) {allowed:6.2f}{flag}"
             )
     print(
-        f"{len(gaps) - n_outside} of {len(gaps)} within tolerance; mean |gap| {np.mean(gaps):.2f}, largest {max(gaps):.2f}"
+        f"{len(gaps) - n_outside} of {len(gaps)} within tolerance; "
+        f"mean |gap| {np.mean(gaps):.2f}, largest {max(gaps):.2f}"
     )
 
 

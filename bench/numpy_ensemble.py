@@ -1,8 +1,8 @@
 """The fastest two-class block selection that we could write in batched NumPy.
 
 It takes the core's shortcuts where NumPy can: single precision, the span of the rows, closed-form
-leave-one-out, no orthonormalising for LDA and QDA, LDA from summaries, and one sort for all k. It only selects, so
-the work of a whole fit that it leaves out counts in its favour.
+leave-one-out, no orthonormalising for LDA and QDA, LDA from summaries, and one sort for all k.
+It only selects, so the work of a whole fit that it leaves out counts in its favour.
 """
 
 from __future__ import annotations

@@ -108,9 +108,7 @@ def main() -> None:
     with threadpool_limits(arguments.threads):
         for case in (case for case in cases if arguments.only in str(case)):
             rows += measure(case, arguments.threads, not arguments.no_cpp)
-    print(
-        "   ratio  Python ms     C++ ms peak MB  (n=200 p=100 d=5 n_classes=2 batch=1000 unless said)"
-    )
+    print("   ratio  Python ms     C++ ms peak MB  (by default n=200 p=100 d=5 batch=1000)")
     print(*sorted(rows, key=lambda row: row.peer / row.python), sep="\n")
 
 

@@ -55,7 +55,7 @@ class Case:
         return kinds[self.model](**shared)
 
     def peer(self, threads: int, k: int) -> Any:
-        """A forest with a tree for each block, or scikit-learn's kNN with as many voters as ours."""
+        """A forest with a tree for each block, or scikit-learn's kNN with k voters."""
         if self.model in NEIGHBOURS:
             return KNeighborsClassifier(k, n_jobs=threads)
         return RandomForestClassifier(self.n_blocks, n_jobs=threads)

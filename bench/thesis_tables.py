@@ -79,7 +79,8 @@ def reproduce(columns: dict[Column, dict[str, float]], folder: Path, repetitions
         ("unequal priors", equal == 0),
     ):
         print(
-            f"{name}: {chosen.sum()} cells, mean |ours - printed| {np.abs(gap[chosen]).mean():.2f}, "
+            f"{name}: {chosen.sum()} cells, "
+            f"mean |ours - printed| {np.abs(gap[chosen]).mean():.2f}, "
             f"mean {gap[chosen].mean():+.2f}; cross-fitted - empirical {change[chosen].mean():+.2f}"
         )
     print(f"{'over 2 points worse than printed':44} printed  empirical  as the appendix code votes")
@@ -88,7 +89,8 @@ def reproduce(columns: dict[Column, dict[str, float]], folder: Path, repetitions
     )
     for (column, method, ours), theirs in zip(worse, explained, strict=True):
         print(
-            f"{column.name:35} {method:8} {columns[column][method]:7.2f} {ours:10.2f} {theirs:10.2f}"
+            f"{column.name:35} {method:8} {columns[column][method]:7.2f} "
+            f"{ours:10.2f} {theirs:10.2f}"
         )
 
 
@@ -103,7 +105,8 @@ def compare_auto(columns: dict[Column, dict[str, float]], folder: Path, repetiti
     for column, printed, run, se in zip(columns, best, runs, ses, strict=True):
         print(f"{column.name:35} {printed:12.2f} {run.mean():6.2f} ({se:4.2f})")
     print(
-        f"{'mean':35} {np.mean(best):12.2f} {np.mean(runs):6.2f} ({np.linalg.norm(ses) / len(ses):4.2f})"
+        f"{'mean':35} {np.mean(best):12.2f} {np.mean(runs):6.2f} "
+        f"({np.linalg.norm(ses) / len(ses):4.2f})"
     )
 
 

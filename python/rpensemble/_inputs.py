@@ -129,7 +129,8 @@ class Training:
         group_codes = None if groups is None else _encode("groups", column_or_1d(groups))[1]
         if group_codes is not None and len(group_codes) != len(codes):
             raise ValueError(
-                f"groups has {len(group_codes)} entries, but X has {len(codes)} rows. Pass one for each."
+                f"groups has {len(group_codes)} entries, but X has {len(codes)} rows. "
+                "Pass one for each."
             )
         names = list(getattr(estimator, "feature_names_in_", ()))
         return cls(X, classes, codes, group_codes, names)

@@ -1,4 +1,4 @@
-"""Pictures of fitted classifiers. Each function draws on ``ax`` (a new one by default) and returns it."""
+"""Pictures of fitted classifiers. Each function draws on ``ax``, or a new one, and returns it."""
 
 from __future__ import annotations
 
@@ -153,7 +153,7 @@ def _plane(
 def error_by_threshold(
     model: RandomProjectionClassifier, X: Any, y: ArrayLike, ax: Axes | None = None
 ) -> Axes:
-    """The error on these rows against the share of votes above which ``classes_[1]`` is predicted."""
+    """The error on these rows against the threshold on the share of votes for ``classes_[1]``."""
     _require(model, RandomProjectionClassifier)
     shares, numbers = model.vote_fractions(X), _class_numbers(model, y)
     if shares.shape[1] != 2:
@@ -275,7 +275,7 @@ def local_k(
     features: tuple[int, int] = (0, 1),
     ax: Axes | None = None,
 ) -> Axes:
-    """Each row's k, as colour over two ``features``, or against the feature if there is only one."""
+    """Each row's k, as colour over two ``features``, or against the only feature."""
     _require(model, LocalNeighborsClassifier)
     ks, rows = model.local_k(X), check_rows(model, X)
     names = getattr(model, "feature_names_in_", [f"x{j}" for j in range(rows.shape[1])])

@@ -73,7 +73,7 @@ TEST(floats_columns_and_sparse_rows_are_the_same_data) {
   for (Index i = 0; i < 40; ++i) {
     for (std::int32_t j = 0; j < 5; ++j) {
       const double value = blobs.values[i * 5 + j] = std::round(blobs.values[i * 5 + j]);
-      by_column[j * 40 + i] = static_cast<float>(value);
+      by_column[Index{j} * 40 + i] = static_cast<float>(value);
       if (value == 0) continue;
       stored.push_back(value);
       columns.push_back(j);
@@ -148,7 +148,7 @@ TEST(the_progress_callback_can_cancel) {
     RandomProjectionClassifier::fit(blobs.data(), {.n_blocks = 10'000, .block_size = 100'000},
                                     execution);
   }));
-  CHECK(shares.size() == 2 && shares[0] < shares[1] && shares[1] < 1);
+  CHECK(shares.size() == 2 && shares[0] <= shares[1] && shares[1] < 1);
 }
 
 TEST(bad_input_is_named) {

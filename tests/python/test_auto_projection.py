@@ -31,7 +31,7 @@ def test_real_data(load, bound):
 
 @pytest.mark.parametrize("n", range(60, 300, 30))
 def test_cv_error_tells_the_test_error_at_any_class_size(n):
-    """Near class sizes of d, the refitted members must not differ in kind from the held-out ones."""
+    """Near class sizes of d, refitted members must not differ in kind from held-out ones."""
     X, y = load_digits(return_X_y=True)
     rows = np.random.default_rng(0).permutation(len(y))
     for model in (

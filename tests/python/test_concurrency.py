@@ -111,8 +111,9 @@ def test_every_instruction_set_draws_the_same_candidates():
         import rpensemble
         from support import *
         X, y = blobs(30, 70)
-        models = [small_ensemble(base="knn", projection=kind).fit(X, y) for kind in ("haar", "sparse")]
-        print(json.dumps([rpensemble.build_info()["simd"], [m.projections_.tolist() for m in models]]))
+        models = [small_ensemble(base="knn", projection=kind) for kind in ("haar", "sparse")]
+        projections = [model.fit(X, y).projections_.tolist() for model in models]
+        print(json.dumps([rpensemble.build_info()["simd"], projections]))
     """
     X, y = blobs(30, 70)
     expected = [

@@ -160,7 +160,10 @@ OPTIONS = {
     AutoProjectionClassifier: SHARED | {"effort": [0.001, 0.3]},
 }
 # Pairs that the data or each other rule out, and what the error has to name.
-REFUSALS = "n_rounds is 2|n_components is 3|n_active|subsets, but|a weight for each class|neighbours, but|n_neighbors, with"
+REFUSALS = (
+    "n_rounds is 2|n_components is 3|n_active|subsets, but|a weight for each class"
+    "|neighbours, but|n_neighbors, with"
+)
 
 
 def option_pairs():

@@ -26,6 +26,7 @@ std::vector<double> shrunk_log_priors(const Labels& labels) {
   }
   const double kept = chi_squared > n_classes ? 1 - n_classes / chi_squared : 0;
   std::vector<double> result;
+  result.reserve(labels.counts.size());
   for (const Index count : labels.counts) {
     result.push_back(kept * std::log(static_cast<double>(count) / expected));
   }

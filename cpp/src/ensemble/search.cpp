@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <mutex>
+#include <utility>
 
 #include "kernels/lane_buffer.hpp"
 
@@ -136,7 +137,10 @@ std::vector<Winner> Search::run(const Round& round, Index first, Index end, Job&
     const SelectionRows& own = rows_[task.first_block % n_splits];
     const Index first_ordinal = task.begin / block_size_;
     std::vector<Winner> best((task.end - 1) / block_size_ - first_ordinal + 1);
+    Index reported = task.begin;
     for (Index begin = task.begin; begin < task.end; begin += n_lanes) {
+      // Not with every batch: the threads would contend for the counter.
+      if (begin - reported >= 256) job.advance(begin - std::exchange(reported, begin));
       job.checkpoint();
       const Index count = std::min(n_lanes, task.end - begin);
       for (Index lane = 0; lane < n_lanes; ++lane) {
@@ -153,7 +157,7 @@ std::vector<Winner> Search::run(const Round& round, Index first, Index end, Job&
         }
       }
     }
-    job.advance(task.end - task.begin);
+    job.advance(task.end - reported);
     const std::scoped_lock lock(mutex);
     for (Index i = 0; i < std::ssize(best); ++i) {
       Winner& winner = winners[task.first_block + (first_ordinal + i) * n_splits - first];

@@ -53,7 +53,7 @@ double bound_for_smallest(const double* values, Index n, Index k, double high) {
   Index n_high = n;
   for (int step = 0; step < 48 && n_high > enough; ++step) {
     // Interpolate at first; ties and outliers fall back on bisection.
-    const double share = step < 4 ? (static_cast<double>(k + enough + 1) / 2 - n_low) /
+    const double share = step < 4 ? static_cast<double>(k + enough + 1 - 2 * n_low) / 2 /
                                         static_cast<double>(n_high - n_low + 1)
                                   : 0.5;
     const double middle = low + (high - low) * share;

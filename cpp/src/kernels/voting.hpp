@@ -52,7 +52,7 @@ void judge_rows(const V* scores, Index n, const Sample& sample, Index truth, Ind
       V later = earlier;
       for (Index k = 0; k < truth; ++k) earlier = max(row[k], earlier);
       for (Index k = truth + 1; k < n_classes; ++k) later = max(row[k], later);
-      loss = (earlier >= row[truth]) | (later > row[truth]) ? loss + 1 : loss;
+      loss = ((earlier >= row[truth]) | (later > row[truth])) ? loss + 1 : loss;
     }
   }
   write(verdict.loss, fma(loss, splat<V>(sample.costs[truth]), read<V>(verdict.loss)));

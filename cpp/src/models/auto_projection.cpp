@@ -107,6 +107,7 @@ AutoProjectionClassifier AutoProjectionClassifier::fit(const TrainingData& data,
   auto model = std::make_shared<AutoModel>();
   model->describe(data, labels);
   std::vector<Stack::Input> inputs;
+  inputs.reserve(families.size());
   for (Index m = 0; m < std::ssize(families); ++m) {
     inputs.push_back({families[m].family.recipe.ballot, &assembly.votes[m].shares});
   }

@@ -53,19 +53,13 @@ struct LocalModel : NeighborsModel {
       for (double& value : values) value = std::pow(value / density_max, exponent());
       return values;
     }
-    return estimated_crowding(neighborhood.scaled(X, job), false, job);
+    return estimated_crowding(*estimate, neighborhood.scaled(X, job), false, job);
   }
 
-  [[nodiscard]] std::vector<double> estimated_crowding(const std::vector<double>& points,
+  [[nodiscard]] std::vector<double> estimated_crowding(const KernelDensity& kernels,
+                                                       const std::vector<double>& points,
                                                        bool as_new, Job& job) const {
-    const Index d = estimate->n_columns();
-    const Index n = std::ssize(points) / d;
-    std::vector<double> values(n);
-    job.for_ranges(
-        n, rows_per_task(n, d, estimate->nanoseconds(), job),
-        estimate->nanoseconds() * static_cast<double>(n), [&](Index begin, Index end, Index) {
-          estimate->log_relative(&points[begin * d], end - begin, as_new, &values[begin]);
-        });
+    std::vector<double> values = kernels.log_relative(points, as_new, job);
     for (double& value : values) value = std::exp(value * exponent());
     return values;
   }
@@ -149,7 +143,7 @@ std::vector<double> held_out_crowding(const LocalModel& model, const MatrixView&
     for (const Index row : split.test)
       points.insert(points.end(), &all[row * d], &all[row * d] + d);
   }
-  const std::vector<double> values = model.estimated_crowding(points, true, job);
+  const std::vector<double> values = model.estimated_crowding(*model.estimate, points, true, job);
   std::vector<double> by_row(X.n_rows);
   auto next = values.begin();
   for (const Split& split : splits) {

@@ -54,7 +54,8 @@ void Electorate::for_each_tie(const Nearest& nearest, const Visit& visit) const 
     Index end = first;
     do {
       for (const Party& party : parties_at(nearest.sites[end])) rank += party.size;
-    } while (++end < n && nearest.squared_distances[end] <= reach);
+      ++end;
+    } while (end < n && nearest.squared_distances[end] <= reach);
     if (!visit(nearest.sites.subspan(first, end - first), first_rank, rank)) return;
     first = end;
   }

@@ -116,13 +116,21 @@ double KernelDensity::log_sum(const double* point_in_bandwidths, bool as_new) co
                                           as_new ? 1 : 0);
 }
 
-void KernelDensity::log_relative(const double* points, Index n, bool as_new, double* out) const {
+std::vector<double> KernelDensity::log_relative(const std::vector<double>& points, bool as_new,
+                                                Job& job) const {
   const Index d = n_columns();
-  std::vector<double> queries(n * d);
-  for (Index i = 0; i < n; ++i) in_bandwidths(points + i * d, &queries[i * d]);
-  for (const Index i : tree_.coherent_order(queries.data(), n)) {
-    out[i] = log_sum(&queries[i * d], as_new) - log_peak_;
-  }
+  const Index n = std::ssize(points) / d;
+  std::vector<double> values(n);
+  const auto evaluate = [&](Index begin, Index end, Index) {
+    std::vector<double> queries((end - begin) * d);
+    for (Index i = begin; i < end; ++i) in_bandwidths(&points[i * d], &queries[(i - begin) * d]);
+    for (const Index i : tree_.coherent_order(queries.data(), end - begin)) {
+      values[begin + i] = log_sum(&queries[i * d], as_new) - log_peak_;
+    }
+  };
+  job.for_ranges(n, rows_per_task(n, d, nanoseconds(), job), nanoseconds() * static_cast<double>(n),
+                 evaluate);
+  return values;
 }
 
 double KernelDensity::nanoseconds() const {

@@ -14,11 +14,9 @@ class KernelDensity {
   KernelDensity(const std::vector<double>& points, Index d, Job& job);
 
   [[nodiscard]] Index n_columns() const { return std::ssize(inverse_bandwidths_); }
-  /// log(f(x) / sup f) for n row-major points. `as_new` leaves out a point's own kernel, if it has
+  /// log(f(x) / sup f) for row-major points. `as_new` leaves out a point's own kernel, if it has
   /// one: in high dimension that outweighs all others, and new rows will have none.
-  void log_relative(const double* points, Index n, bool as_new, double* out) const;
-  /// A rough cost of one point.
-  [[nodiscard]] double nanoseconds() const;
+  std::vector<double> log_relative(const std::vector<double>& points, bool as_new, Job& job) const;
 
   template <class Archive>
   void save(Archive& archive) const {
@@ -31,6 +29,8 @@ class KernelDensity {
   }
 
  private:
+  /// A rough cost of one point.
+  [[nodiscard]] double nanoseconds() const;
   void in_bandwidths(const double* point, double* out) const;
   void merge_cells();
   void build_tree(Job& job);
