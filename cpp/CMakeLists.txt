@@ -1,11 +1,12 @@
 find_package(Eigen3 REQUIRED NO_MODULE)
-find_package(cereal REQUIRED NO_MODULE)
+find_path(CEREAL_INCLUDE_DIR cereal/cereal.hpp REQUIRED)  # its package file does not cross-compile
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 # What the library, its kernels and the tests of its internals are compiled with.
 add_library(rpensemble_internal INTERFACE)
 target_include_directories(rpensemble_internal INTERFACE src include)
-target_link_libraries(rpensemble_internal INTERFACE Eigen3::Eigen cereal::cereal)
+target_include_directories(rpensemble_internal SYSTEM INTERFACE ${CEREAL_INCLUDE_DIR})
+target_link_libraries(rpensemble_internal INTERFACE Eigen3::Eigen)
 target_compile_definitions(rpensemble_internal INTERFACE
   EIGEN_DONT_PARALLELIZE
   # Keeps our bounds checks in cereal apart from a program's own use of it.

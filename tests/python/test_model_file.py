@@ -2,6 +2,7 @@ import json
 import pickle
 import struct
 import zlib
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -91,6 +92,25 @@ def test_a_newer_file_is_called_newer(saved):
     saved.write_bytes(header + struct.pack("<I", zlib.crc32(header)) + content[28:])
     with pytest.raises(ModelFileError, match=r"version 2, which is newer.*Upgrade"):
         rpensemble.load(saved)
+
+
+def test_no_extreme_field_under_a_right_checksum_crashes(tmp_path):
+    """Each eight bytes of a file in turn become a tiny number, or the largest integer."""
+    content = (VERSION_1 / "local.rpe").read_bytes()
+    outcomes = set()
+    for place, field in product(
+        range(28, len(content) - 8), [struct.pack("<d", 1e-320), b"\xff" * 7 + b"\x7f"]
+    ):
+        payload = content[28:place] + field + content[place + 8 :]
+        header = content[:20] + struct.pack("<I", zlib.crc32(payload))
+        (tmp_path / "model").write_bytes(header + struct.pack("<I", zlib.crc32(header)) + payload)
+        try:
+            model = rpensemble.load(tmp_path / "model")
+        except ModelFileError as error:
+            outcomes.add(str(error))
+        else:
+            assert len(model.predict(pd.DataFrame([[1, -3]], columns=model.feature_names_in_))) == 1
+    assert "The model file is altered: invalid clipping." in outcomes
 
 
 def test_other_files_and_paths(saved, tmp_path):

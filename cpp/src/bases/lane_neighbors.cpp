@@ -1,11 +1,22 @@
 #include "bases/lane_neighbors.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "kernels/lane_buffer.hpp"
 
 namespace rpensemble::detail {
+namespace {
+
+/// The trees need finite points, which the numbers in a model file need not give.
+std::vector<double> read_points(const float* entries, Index n, Index lane) {
+  std::vector<double> points = read_lane<double>(entries, n, lane);
+  std::ranges::replace_if(points, [](double value) { return !std::isfinite(value); }, 0.0);
+  return points;
+}
+
+}  // namespace
 
 bool LaneNeighbors::wants_trees(Index n_rows, Index d, Index n_queries) {
   return d <= 16 && n_rows >= 80 * lanes() + (Index{100} << d) && n_queries >= 400;
@@ -24,7 +35,7 @@ LaneNeighbors::LaneNeighbors(const Projected& rows, const Sample& sample, const 
   }
   const std::span groups(sample.groups, sample.groups != nullptr ? n : 0);
   for (Index lane = 0; lane < rows.n_lanes; ++lane) {
-    NeighborIndex index(read_lane<double>(z_, n * d_, lane), d_, *scratch.job);
+    NeighborIndex index(read_points(z_, n * d_, lane), d_, *scratch.job);
     LeaveOut leave_out(Electorate(index.sites(), y, sample.n_classes), groups);
     trees_.push_back({std::move(index), std::move(leave_out)});
   }
@@ -61,7 +72,7 @@ void LaneNeighbors::vote_by_tree(Index lane, const float* queries, Index n, Inde
   LeaveOut& leave_out = trees_[lane].leave_out;
   const Index n_classes = sample_.n_classes;
   const Index n_lanes = lanes();
-  const std::vector<double> points = read_lane<double>(queries, n * d_, lane);
+  const std::vector<double> points = read_points(queries, n * d_, lane);
   std::vector<double> counts(ks_.size() * n_classes);
   const auto store = [&](Index query) {
     if (query % 1024 == 0) scratch_.job->checkpoint();

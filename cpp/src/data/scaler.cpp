@@ -250,6 +250,8 @@ float Scaler::transform(double value, Index column) const {
 }
 
 void Scaler::validate(Index expected_columns) const {
+  // A smaller clip could overflow, and the searches rely on scaled values never being NaN.
+  require_stored(taming.clip == 0 || taming.clip >= 1, "clipping");
   require_stored(n_columns() == expected_columns && scale.size() == center.size() &&
                      spread.size() == center.size() && bound.size() == center.size() &&
                      feature_of.size() == center.size(),

@@ -44,6 +44,7 @@ Neighborhood::Neighborhood(const MatrixView& X, const Labels& labels, Scaling sc
 
 void Neighborhood::restore(const std::vector<double>& points) {
   scaler.validate(scaler.n_columns());
+  require_stored(scaler.taming == Taming(), "scaling");
   require_stored(!y.empty() && all_below(y, n_classes()) && dimension >= 1 &&
                      std::ssize(points) == n_rows() * scaler.n_features() &&
                      are_coordinates(points),
