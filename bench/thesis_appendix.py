@@ -11,9 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 from real_tasks import Split
 from scipy.optimize import minimize_scalar
-from scipy.spatial.distance import cdist
 
-from rpensemble import RandomProjectionClassifier
+from rpensemble import RandomProjectionClassifier, WeightedNeighborsClassifier
 
 KS = np.array([3, 5, 9, 15, 25])
 
@@ -36,11 +35,12 @@ def _qda_leave_one_out(Z: Array, y: NDArray[np.int64]) -> NDArray[np.bool_]:
 
 def _knn_votes(Z: Array, Z_test: Array, y: NDArray[np.int64], rng: np.random.Generator) -> Array:
     """For the training rows, each left out, and then the test rows. R breaks ties at random."""
-    distances = cdist(np.vstack([Z, Z_test]), Z)
-    np.fill_diagonal(distances, np.inf)
-    counts = np.cumsum(y[np.argsort(distances, axis=1)[:, : KS[-1]]], axis=1)
-    k = 1 + np.sum((2 * counts[: len(y), KS - 1] > KS) != y[:, None], axis=0).argmin()
-    return 2 * counts[:, k - 1] + rng.uniform(-1, 1, len(counts)) > k
+    search = WeightedNeighborsClassifier(n_neighbors=1, scaling=None, n_jobs=1).fit(Z, y)
+    own = y[search.kneighbors(n_neighbors=KS[-1], return_distance=False)]
+    k = 1 + np.sum((2 * own.cumsum(axis=1)[:, KS - 1] > KS) != y[:, None], axis=0).argmin()
+    new = y[search.kneighbors(Z_test, k, return_distance=False)]
+    counts = np.r_[own[:, :k].sum(axis=1), new.sum(axis=1)]
+    return 2 * counts + rng.uniform(-1, 1, len(counts)) > k
 
 
 def _threshold(shares: Array, y: NDArray[np.int64]) -> float:

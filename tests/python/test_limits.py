@@ -59,6 +59,11 @@ def test_impossible_parameters(name, options, message):
         CLASSIFIERS[name]().set_params(**options).fit(*blobs())
 
 
+def test_too_many_folds_for_the_rows():
+    with pytest.raises(ValueError, match="folds x rows"):
+        CLASSIFIERS["weighted"](cv=10_000).fit(*blobs(60_000, 1))
+
+
 def test_a_failed_fit_leaves_the_estimator_as_it_was(make):
     X, y = blobs()
     model = make()

@@ -11,6 +11,8 @@ namespace rpensemble::detail {
 namespace {
 
 constexpr Index kMostSplits = 10'000;
+/// Each fold lists all rows.
+constexpr Index kMostFoldRows = 500'000'000;
 
 /// Shuffled rows in runs, each a group or a single row, the longest first.
 struct Units {
@@ -122,6 +124,8 @@ std::vector<Split> make_splits(const CrossValidation& cv, const Labels& labels, 
   const Rows rows = all_rows(labels.n_rows());
   const Units units = shuffled_units(rows, labels, derive(seed, Stream::folds));
   const Index n_folds = std::min(cv.n_folds, units.size());
+  require(n_folds * labels.n_rows() <= kMostFoldRows, "cv is ", n_folds, " for ", labels.n_rows(),
+          " rows, but folds x rows may be at most ", kMostFoldRows, ". Use fewer folds.");
   const Rows bins = deal(units, std::vector(n_folds, 1.0), labels);
   std::vector<Split> splits(n_folds);
   for (Index fold = 0; fold < n_folds; ++fold) splits[fold] = hold_out(rows, bins, fold);
