@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <iterator>
-#include <new>
 #include <vector>
 
 #include "rpensemble/matrix_view.hpp"
@@ -12,24 +11,20 @@ namespace rpensemble::detail {
 constexpr Index ceil_div(Index value, Index divisor) { return (value + divisor - 1) / divisor; }
 constexpr Index round_up(Index value, Index step) { return ceil_div(value, step) * step; }
 
-/// Spares a large block most of its page faults and address-cache misses, where Linux allows.
-void advise_huge_pages(void* block, std::size_t bytes);
+/// Blocks aligned to a cache line.
+void* allocate_aligned(std::size_t bytes);
+void free_aligned(void* block);
 
 template <class T>
 struct AlignedAllocator {
   using value_type = T;
-  static constexpr std::align_val_t kAlignment{64};
 
   AlignedAllocator() = default;
   template <class Other>
   AlignedAllocator(const AlignedAllocator<Other>& /*other*/) {}
 
-  T* allocate(std::size_t n) {
-    void* values = ::operator new(n * sizeof(T), kAlignment);
-    advise_huge_pages(values, n * sizeof(T));
-    return static_cast<T*>(values);
-  }
-  void deallocate(T* values, std::size_t /*n*/) { ::operator delete(values, kAlignment); }
+  T* allocate(std::size_t n) { return static_cast<T*>(allocate_aligned(n * sizeof(T))); }
+  void deallocate(T* values, std::size_t /*n*/) { free_aligned(values); }
   bool operator==(const AlignedAllocator& /*other*/) const = default;
 };
 
