@@ -54,7 +54,7 @@ TEST(every_base_and_projection) {
 }
 
 TEST(many_rows_take_trees) {
-  const Blobs blobs(2000, 2);
+  const Blobs blobs(Index{400} * build_info().lanes + 400, 2);
   const RandomProjectionOptions options = {.base = {"knn"},
                                            .n_components = {1},
                                            .n_blocks = 1,

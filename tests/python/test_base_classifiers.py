@@ -83,6 +83,7 @@ def test_tied_neighbours_share_their_ranks(n_classes, ks, grouped):
 
 @pytest.mark.parametrize("grouped", [False, True])
 def test_many_rows_take_trees_and_give_the_same_errors(grouped):
+    """The baseline instruction set takes trees at this size, and the wider ones brute force."""
     X, y = blobs(2000, 3, 3)
     X[:, 2] = X[:, 2].round()
     groups = np.arange(2000) % 40 if grouped else None

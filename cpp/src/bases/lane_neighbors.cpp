@@ -19,7 +19,7 @@ std::vector<double> read_points(const float* entries, Index n, Index lane) {
 }  // namespace
 
 bool LaneNeighbors::wants_trees(Index n_rows, Index d, Index n_queries) {
-  return d <= 16 && n_rows >= 80 * lanes() + (Index{100} << d) && n_queries >= 400;
+  return d <= 16 && n_rows >= 350 * lanes() + (Index{200} << d) && n_queries >= 400;
 }
 
 LaneNeighbors::LaneNeighbors(const Projected& rows, const Sample& sample, const BaseSpec& spec,
