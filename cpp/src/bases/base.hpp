@@ -2,6 +2,7 @@
 // base.cpp.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <memory>
 #include <string>
@@ -121,6 +122,11 @@ std::unique_ptr<Base> construct(const BaseSpec& spec) {
 std::unique_ptr<Base> make_base(const BaseSpec& spec);
 
 inline Index n_fitted(const Sample& sample) { return sample.fit_starts[sample.n_classes]; }
+/// The class of a fitted row.
+inline Index class_at(const Sample& sample, Index position) {
+  const Index* starts = sample.fit_starts;
+  return std::upper_bound(starts, starts + sample.n_classes, position) - starts - 1;
+}
 inline Index n_tested(const Sample& sample) {
   return sample.test_starts[sample.n_classes] - sample.test_starts[0];
 }

@@ -36,8 +36,7 @@ LinearShortcut::LinearShortcut(const Design& design, const Layout& layout, const
   }
   // With the features in reverse, the root's rows end in zeros, which the product kernel skips.
   const auto centred = [&](Index position, double* out) {
-    const Index k = std::upper_bound(sample.fit_starts, sample.fit_starts + n_classes, position) -
-                    sample.fit_starts - 1;
+    const Index k = class_at(sample, position);
     Eigen::Map<Eigen::RowVectorXd>(out, p_) = (row(position) - means.row(k)).reverse();
   };
   const GramFactor factor(centred, n_fitted(sample), p_, job);

@@ -20,8 +20,7 @@ Buffer<float> measure_sensitivities(const Base& base, const Heads& heads, const 
   for (Index probe = 0; probe < kProbes; ++probe) {
     const Index row = (2 * probe + 1) * n_fitted(sample) / (2 * kProbes);
     std::copy_n(z + row * row_size, row_size, &rows[probe * row_size]);
-    truths[probe] = std::upper_bound(sample.fit_starts, sample.fit_starts + n_classes, row) -
-                    sample.fit_starts - 1;
+    truths[probe] = class_at(sample, row);
   }
   Buffer<float> mapped;
   // A column for each probe, holding its inputs in lanes.
