@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "kernels/lane_buffer.hpp"
+#include "ensemble/projection/lane_buffer.hpp"
 #include "timing.hpp"
 
 int main(int count, char** arguments) {

@@ -37,19 +37,21 @@ void make_execution(Execution* self, int n_threads, const nb::object& progress,
   // A Python exception, Ctrl-C's too, passes through the library and stops its work.
   new (self)
       Execution{.n_threads = n_threads, .on_progress = [report = share(progress)](double done) {
-                  const nb::gil_scoped_acquire gil;
-                  if (PyErr_CheckSignals() != 0) throw nb::python_error();
-                  if (!report->is_none()) (*report)(done);
-                  return true;
+                  return with_gil([&] {
+                    if (PyErr_CheckSignals() != 0) throw nb::python_error();
+                    if (!report->is_none()) (*report)(done);
+                    return true;
+                  });
                 }};
   if (remote_search.is_none()) return;
   self->remote_search = [search = share(remote_search)](const std::string& request) {
-    const nb::gil_scoped_acquire gil;
-    std::vector<std::string> answers;
-    for (const nb::handle answer : (*search)(to_bytes(request))) {
-      answers.emplace_back(to_view(nb::cast<nb::bytes>(answer)));
-    }
-    return answers;
+    return with_gil([&] {
+      std::vector<std::string> answers;
+      for (const nb::handle answer : (*search)(to_bytes(request))) {
+        answers.emplace_back(to_view(nb::cast<nb::bytes>(answer)));
+      }
+      return answers;
+    });
   };
 }
 
@@ -58,8 +60,9 @@ void translate_file_error(const std::exception_ptr& pointer, void* /*payload*/) 
     std::rethrow_exception(pointer);
   } catch (const std::filesystem::filesystem_error& error) {
     // OSError picks its subclass, such as FileNotFoundError, from the number.
-    const nb::tuple arguments = nb::make_tuple(error.code().value(), error.code().message(),
-                                               nb::str(nb::cast(error.path1())));
+    const nb::tuple arguments =
+        nb::make_tuple(error.code().default_error_condition().value(), error.code().message(),
+                       nb::str(nb::cast(error.path1())));
     PyErr_SetObject(PyExc_OSError, arguments.ptr());
   }
 }

@@ -15,11 +15,11 @@
 #include <utility>
 #include <vector>
 
+#include "gil.hpp"
 #include "rpensemble/rpensemble.hpp"
 
 namespace rpensemble::bindings {
 
-namespace nb = nanobind;
 using namespace nb::literals;
 
 template <class T>
@@ -56,22 +56,6 @@ inline Array<double> to_array(const MatrixView& X) {
   for (Index at = 0; at < std::ssize(values); ++at)
     values[at] = X.at(at / X.n_columns, at % X.n_columns);
   return to_array(std::move(values), {X.n_rows, X.n_columns});
-}
-
-template <class Call>
-auto without_gil(const Call& call) {
-  const nb::gil_scoped_release released;
-  return call();
-}
-
-/// A Python object that the library may copy and drop without the GIL.
-using SharedObject = std::shared_ptr<nb::object>;
-
-inline SharedObject share(nb::object object) {
-  return {new nb::object(std::move(object)), [](const nb::object* pointer) {
-            const nb::gil_scoped_acquire gil;
-            delete pointer;
-          }};
 }
 
 void bind_common(nb::module_& module);

@@ -8,8 +8,8 @@ struct PythonFitted : FittedBase {
   explicit PythonFitted(nb::object fitted) : object(share(std::move(fitted))) {}
 
   [[nodiscard]] std::vector<int> predict(const MatrixView& Z) const override {
-    const nb::gil_scoped_acquire gil;
-    return to_vector(nb::cast<Vector<int>>(object->attr("predict")(to_array(Z))));
+    return with_gil(
+        [&] { return to_vector(nb::cast<Vector<int>>(object->attr("predict")(to_array(Z)))); });
   }
 
   SharedObject object;
@@ -21,8 +21,8 @@ struct PythonBase : CustomBase {
 
   [[nodiscard]] std::shared_ptr<FittedBase> fit(const MatrixView& Z,
                                                 const std::vector<int>& y) const override {
-    const nb::gil_scoped_acquire gil;
-    return std::make_shared<PythonFitted>((*function)(to_array(Z), to_array(y)));
+    return with_gil(
+        [&] { return std::make_shared<PythonFitted>((*function)(to_array(Z), to_array(y))); });
   }
 
   SharedObject function;
@@ -87,6 +87,7 @@ void bind_reports(nb::module_& module) {
       .def_ro("base_index", &Trial::base_index)
       .def_ro("base", &Trial::base)
       .def_ro("n_components", &Trial::n_components)
+      .def_ro("cv_error", &Trial::cv_error)
       .def("block_errors", [](const Trial& self) { return to_array(self.block_errors); });
   nb::class_<FamilyReport>(module, "FamilyReport")
       .def_ro("name", &FamilyReport::name)
@@ -96,7 +97,7 @@ void bind_reports(nb::module_& module) {
 
 void bind_random_projection(nb::module_& module) {
   using Model = RandomProjectionClassifier;
-  const auto unlocked = nb::call_guard<nb::gil_scoped_release>();
+  const auto unlocked = nb::call_guard<Unlocked>();
   nb::class_<Model, ProjectionEnsemble>(module, "RandomProjectionClassifier")
       .def(nb::init<const Classifier&>())
       .def_static("fit", &Model::fit, unlocked)
@@ -167,7 +168,7 @@ void bind_ensembles(nb::module_& module) {
   bind_random_projection(module);
   nb::class_<AutoProjectionClassifier, ProjectionEnsemble>(module, "AutoProjectionClassifier")
       .def(nb::init<const Classifier&>())
-      .def_static("fit", &AutoProjectionClassifier::fit, nb::call_guard<nb::gil_scoped_release>())
+      .def_static("fit", &AutoProjectionClassifier::fit, nb::call_guard<Unlocked>())
       .def("families", &AutoProjectionClassifier::families, nb::rv_policy::copy);
 }
 

@@ -6,8 +6,7 @@ namespace {
 /// From a Python function that returns a vector of doubles.
 Density to_density(const nb::callable& function) {
   return [shared = share(function)](const MatrixView& X) {
-    const nb::gil_scoped_acquire gil;
-    return to_vector(nb::cast<Vector<double>>((*shared)(to_array(X))));
+    return with_gil([&] { return to_vector(nb::cast<Vector<double>>((*shared)(to_array(X)))); });
   };
 }
 
@@ -35,7 +34,7 @@ void bind_weighted(nb::module_& module) {
   using Model = WeightedNeighborsClassifier;
   nb::class_<Model, NeighborsClassifier>(module, "WeightedNeighborsClassifier")
       .def(nb::init<const Classifier&>())
-      .def_static("fit", &Model::fit, nb::call_guard<nb::gil_scoped_release>())
+      .def_static("fit", &Model::fit, nb::call_guard<Unlocked>())
       .def_prop_ro("n_neighbors", &Model::n_neighbors)
       .def("weights", [](const Model& self) { return to_array(self.weights()); });
 }
@@ -53,7 +52,7 @@ void bind_local(nb::module_& module) {
   using Model = LocalNeighborsClassifier;
   nb::class_<Model, NeighborsClassifier>(module, "LocalNeighborsClassifier")
       .def(nb::init<const Classifier&>())
-      .def_static("fit", &Model::fit, nb::call_guard<nb::gil_scoped_release>())
+      .def_static("fit", &Model::fit, nb::call_guard<Unlocked>())
       .def_prop_ro("k_scale", &Model::k_scale)
       .def("local_k",
            [](const Model& self, const MatrixView& X, const Execution& execution) {

@@ -31,21 +31,21 @@ def _decode(value: dict[str, Any]) -> Any:
     return tuple(value["tuple"]) if "tuple" in value else value
 
 
-def write(classes: NDArray[Any], parameters: dict[str, Any]) -> str:
+def write(classes: NDArray[Any], parameters: dict[str, Any], names_are_text: bool) -> str:
     """Parameters that are objects, such as a splitter, are left out: they load as the default."""
     plain = {}
     for name, value in parameters.items():
         with contextlib.suppress(TypeError):
             plain[name] = _encode(value)
     labels = classes.astype(str) if classes.dtype.kind in "mM" else classes
-    return json.dumps(
-        {"python": {"classes": _encode(labels), "dtype": classes.dtype.str, "parameters": plain}}
-    )
+    stored = {"classes": _encode(labels), "dtype": classes.dtype.str, "parameters": plain}
+    return json.dumps({"python": stored | {"names_are_text": names_are_text}})
 
 
-def read(annotation: bytes) -> tuple[NDArray[Any] | None, dict[str, Any]]:
-    """The labels and parameters, or none if a C++ program wrote the file."""
+def read(annotation: bytes) -> tuple[NDArray[Any] | None, dict[str, Any], bool]:
+    """What was written; no labels or parameters if a C++ program wrote the file."""
     if not annotation.startswith(b'{"python":'):
-        return None, {}
+        return None, {}, True
     stored = json.loads(annotation, object_hook=_decode)["python"]
-    return np.array(stored["classes"], dtype=stored["dtype"]), dict(stored["parameters"])
+    classes = np.array(stored["classes"], dtype=stored["dtype"])
+    return classes, dict(stored["parameters"]), stored.get("names_are_text", True)

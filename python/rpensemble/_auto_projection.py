@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 from . import _core
 from ._ensemble import ProjectionEnsemble
-from ._inputs import Training
 from ._parameters import as_float
+from ._training import Training
 
 
 class Family(NamedTuple):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -14,11 +15,17 @@ from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
 from . import _annotation, _core
-from ._inputs import Training, check_rows, view
 from ._parameters import as_class_weight, as_cross_validation, as_seed, as_threads
+from ._tables import check_new_rows, view
+from ._training import Training
 
 Model = TypeVar("Model", bound=_core.Classifier)
 RemoteSearch = Callable[[bytes], list[bytes]]
+
+
+def _defaults(kind: type) -> dict[str, Any]:
+    parameters = inspect.signature(kind).parameters.values()
+    return {own.name: own.default for own in parameters if own.default is not own.empty}
 
 
 class CoreClassifier(ClassifierMixin, BaseEstimator, Generic[Model]):
@@ -27,6 +34,7 @@ class CoreClassifier(ClassifierMixin, BaseEstimator, Generic[Model]):
 
     _model_type: ClassVar[Any]
     _model: Model
+    _column_names: list[str]
     classes_: NDArray[Any]
     class_weight: Any
     cv: Any
@@ -47,13 +55,18 @@ class CoreClassifier(ClassifierMixin, BaseEstimator, Generic[Model]):
         return self._fit(X, y, groups)
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """The most probable class of each row, the earliest of ``classes_`` on a tie."""
+        """The most probable class of each row, the first of ``classes_`` on an exact tie."""
         numbers = self._fitted.predict(self._view(X), self._execution())
         return self.classes_[numbers]
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Class probabilities, of shape (n_samples, n_classes)."""
         return self._fitted.predict_proba(self._view(X), self._execution())
+
+    def predict_log_proba(self, X: Any) -> NDArray[np.float64]:
+        """The natural logarithms of the class probabilities."""
+        with np.errstate(divide="ignore"):
+            return np.log(self.predict_proba(X))
 
     def decision_function(self, X: Any) -> NDArray[np.float64]:
         """For two classes, the second's probability less the first's; else the probabilities."""
@@ -63,7 +76,8 @@ class CoreClassifier(ClassifierMixin, BaseEstimator, Generic[Model]):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a model file that ``rpensemble.load`` and the C++ library read."""
         model = self._fitted
-        model.save(os.fspath(path), _annotation.write(self.classes_, self.get_params(deep=False)))
+        parameters, named = self.get_params(deep=False), hasattr(self, "feature_names_in_")
+        model.save(os.fspath(path), _annotation.write(self.classes_, parameters, named))
 
     def _fit(
         self,
@@ -75,7 +89,10 @@ class CoreClassifier(ClassifierMixin, BaseEstimator, Generic[Model]):
     ) -> Self:
         earlier = dict(vars(self))
         try:
-            training = Training.check(self, X, y, groups)
+            training = Training.check(
+                X, y, groups, takes_sparse=self.__sklearn_tags__().input_tags.sparse
+            )
+            training.describe_columns(self)
             with self._progress() as progress:
                 remote_search = None if connect is None else connect(training)
                 execution = _core.Execution(as_threads(self.n_jobs), progress, remote_search)
@@ -110,8 +127,11 @@ class CoreClassifier(ClassifierMixin, BaseEstimator, Generic[Model]):
             check_is_fitted(self, "_model")
         return self._model
 
+    def _rows(self, X: Any) -> Any:
+        return check_new_rows(self, X, self._column_names)
+
     def _view(self, X: Any) -> _core.MatrixView:
-        return view(check_rows(self, X))
+        return view(self._rows(X))
 
     def _execution(self) -> _core.Execution:
         return _core.Execution(as_threads(self.n_jobs))
@@ -120,9 +140,12 @@ class CoreClassifier(ClassifierMixin, BaseEstimator, Generic[Model]):
         state = dict(super().__getstate__())
         if "_model" in state:
             state["_model"] = self._model.serialize()
+            del state["_column_names"]
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         if "_model" in state:
-            state = state | {"_model": self._model_type(_core.deserialize(state["_model"]))}
-        super().__setstate__(state)
+            model = self._model_type(_core.deserialize(state["_model"]))
+            state = state | {"_model": model, "_column_names": model.feature_names}
+        # An earlier release's pickle lacks the parameters that have been added since.
+        super().__setstate__(_defaults(type(self)) | state)

@@ -26,13 +26,17 @@ def load(path: str | os.PathLike[str]) -> Any:
     """
     model, annotation = _core.load(os.fspath(path))
     try:
-        classes, parameters = _annotation.read(annotation)
-        estimator = _ESTIMATORS[model.kind](**parameters)
+        classes, parameters, names_are_text = _annotation.read(annotation)
+        estimator = _ESTIMATORS[model.kind]()
+        # A prediction depends on no parameter, so one that this release lacks can go.
+        known = parameters.keys() & estimator.get_params(deep=False).keys()
+        estimator.set_params(**{name: parameters[name] for name in known})
         if classes is None:
             classes = np.array(model.class_names or range(model.n_classes))
         estimator.classes_ = classes.reshape(model.n_classes)
-        if model.feature_names:
-            estimator.feature_names_in_ = np.array(model.feature_names, dtype=object)
+        estimator._column_names = model.feature_names
+        if estimator._column_names and names_are_text:
+            estimator.feature_names_in_ = np.array(estimator._column_names, dtype=object)
     except (KeyError, TypeError, ValueError, OverflowError, RecursionError) as error:
         raise _core.ModelFileError(
             f"The model file's labels or parameters are altered, or from a newer release: {error}"

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
-from ._inputs import Training
 from ._neighbors import NeighborsClassifier
 from ._parameters import as_float, as_scaling, invalid, is_word
+from ._training import Training
 
 Density = Callable[[NDArray[np.float64]], ArrayLike]
 

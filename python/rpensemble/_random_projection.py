@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 from . import _core
 from ._bases import FittedMember, set_base_options
 from ._ensemble import ProjectionEnsemble
-from ._inputs import Training
 from ._parameters import (
     as_choice,
     as_float,
@@ -20,6 +19,7 @@ from ._parameters import (
     is_list,
     is_word,
 )
+from ._training import Training
 
 _THRESHOLDS = {"cross_fit": _core.Threshold.cross_fit, "empirical": _core.Threshold.empirical}
 _BLOCK_WEIGHTS = {"uniform": _core.BlockWeights.uniform, "error": _core.BlockWeights.error}

@@ -7,8 +7,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._bases import set_base_options
-from ._inputs import Training, view
 from ._parameters import as_threads, invalid, is_list
+from ._tables import view
+from ._training import Training
 
 
 def score_projections(
@@ -29,7 +30,7 @@ def score_projections(
     """
     if is_list(base):
         raise invalid("base", base, "a single base classifier")
-    training = Training.check(None, X, y, groups)
+    training = Training.check(X, y, groups)
     matrices = np.asarray(projections, dtype=np.float64)
     if matrices.ndim != 3:
         raise ValueError(

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._inputs import Training
 from ._neighbors import NeighborsClassifier
 from ._parameters import as_float, as_int, as_list, as_scaling, as_str, is_list, is_word
+from ._training import Training
 
 
 class WeightedNeighborsClassifier(NeighborsClassifier[_core.WeightedNeighborsClassifier]):

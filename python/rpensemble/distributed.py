@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 
 from . import _core
 from ._ensemble import ProjectionEnsemble
-from ._inputs import Training
 from ._package import missing_extra
+from ._training import Training
 
 try:
     from distributed import Client, Future

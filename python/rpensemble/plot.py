@@ -10,11 +10,11 @@ from scipy import sparse
 from sklearn.utils import column_or_1d
 
 from ._auto_projection import AutoProjectionClassifier
-from ._inputs import check_rows, view
 from ._local_neighbors import LocalNeighborsClassifier
 from ._package import missing_extra
 from ._parameters import as_int, invalid
 from ._random_projection import RandomProjectionClassifier
+from ._tables import view
 from ._weighted_neighbors import WeightedNeighborsClassifier
 
 try:
@@ -86,7 +86,7 @@ def projection(
         raise invalid("rank", rank, f"from 0 to {len(errors) - 1}")
     block = int(np.argsort(errors, kind="stable")[rank])
     matrix = model._fitted.projections([block])[0]
-    rows, numbers = check_rows(model, X), _class_numbers(model, y)
+    rows, numbers = model._rows(X), _class_numbers(model, y)
     weights = (matrix / model.scale_).T
     Z = (
         rows @ weights - model.center_ @ weights
@@ -277,7 +277,7 @@ def local_k(
 ) -> Axes:
     """Each row's k, as colour over two ``features``, or against the only feature."""
     _require(model, LocalNeighborsClassifier)
-    ks, rows = model.local_k(X), check_rows(model, X)
+    ks, rows = model.local_k(X), model._rows(X)
     names = getattr(model, "feature_names_in_", [f"x{j}" for j in range(rows.shape[1])])
     ax = _axes(ax)
     if rows.shape[1] == 1:

@@ -53,15 +53,25 @@ TEST(every_base_and_projection) {
   }
 }
 
-TEST(many_rows_take_trees) {
-  const Blobs blobs(Index{400} * build_info().lanes + 400, 2);
+TEST(threads_never_change_a_large_knn_ensemble) {
+  // Rounded values tie, and then the least difference in rounding changes a vote.
+  Blobs blobs(12'500, 3, 2, 1);
+  for (double& value : blobs.values) value = std::round(value * 20) / 20;
   const RandomProjectionOptions options = {.base = {"knn"},
-                                           .n_components = {1},
-                                           .n_blocks = 1,
-                                           .block_size = 2,
-                                           .projection = "exhaustive",
+                                           .n_components = {2},
+                                           .n_blocks = 3,
+                                           .block_size = 1,
                                            .threshold = Threshold::empirical};
-  CHECK(blobs.accuracy(RandomProjectionClassifier::fit(blobs.data(), options)) > 0.96);
+  const auto model = RandomProjectionClassifier::fit(blobs.data(), options, {.n_threads = 1});
+  CHECK(model.serialize() ==
+        RandomProjectionClassifier::fit(blobs.data(), options, {.n_threads = 3}).serialize());
+  const std::vector<double> serial = model.predict_proba(blobs.X(), {.n_threads = 1});
+  CHECK(model.predict_proba(blobs.X(), {.n_threads = 7}) == serial);
+  for (const Index n : {1, 100}) {
+    CHECK(model.predict_proba({blobs.values.data(), n, 3}) ==
+          std::vector(serial.begin(), serial.begin() + 2 * n));
+  }
+  CHECK(blobs.accuracy(model) > 0.6);
 }
 
 TEST(floats_columns_and_sparse_rows_are_the_same_data) {
@@ -183,11 +193,11 @@ TEST(version_1_files_open) {
     if (entry.path().extension() != ".rpe") continue;
     const Classifier model = load(entry.path());
     const std::vector<double> proba = model.predict_proba(Blobs(1, model.n_features()).X());
-    CHECK(model.class_names() == std::vector<std::string>{"a", "b", "c"});
+    CHECK(std::ssize(model.class_names()) == model.n_classes());
     CHECK(std::abs(std::accumulate(proba.begin(), proba.end(), 0.0) - 1) < 1e-12);
     ++n_files;
   }
-  CHECK(n_files >= 4);
+  CHECK(n_files >= 35);
 }
 
 }  // namespace

@@ -4,7 +4,7 @@
 #include <bit>
 #include <numbers>
 
-#include "kernels/lane_buffer.hpp"
+#include "ensemble/projection/lane_buffer.hpp"
 #include "testing.hpp"
 
 namespace testing {

@@ -1,6 +1,7 @@
 // Just enough of a test harness to need no package, also when cross-compiling.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <stdexcept>
 #include <string>
@@ -9,6 +10,7 @@
 #include "rpensemble/rpensemble.hpp"
 #include "support/check.hpp"
 #include "support/random.hpp"
+#include "transform/transform.hpp"
 
 namespace testing {
 
@@ -44,6 +46,17 @@ bool throws(const std::string& words, const Call& call) {
     return std::string(error.what()).find(words) != std::string::npos;
   }
   return false;
+}
+
+inline bool are_close(const std::vector<double>& a, const std::vector<double>& b,
+                      double tolerance) {
+  return std::ranges::equal(a, b, [=](double x, double y) { return std::abs(x - y) <= tolerance; });
+}
+
+inline detail::TransformChoice standard_scores(const MatrixView& X, detail::Job& job) {
+  return {std::make_shared<detail::Scaler>(detail::summarise_columns(X, Scaling::standard, job),
+                                           Scaling::standard, X.n_rows),
+          {}};
 }
 
 /// Normal classes whose means lie `shift` apart along the first feature.

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "format/checksum.hpp"
 #include "rpensemble/rpensemble.hpp"
-#include "support/checksum.hpp"
 
 namespace {
 
@@ -19,7 +19,7 @@ void append(std::string& bytes, Number value) {
 std::string with_valid_header(std::string_view input) {
   const std::string_view payload = input.substr(std::min<std::size_t>(28, input.size()));
   std::string bytes = "RPENSMBL";
-  append<std::uint32_t>(bytes, 1);
+  append<std::uint32_t>(bytes, input.size() > 8 && input[8] == 1 ? 1 : 2);
   append<std::uint64_t>(bytes, payload.size());
   append(bytes, detail::crc32(payload));
   append(bytes, detail::crc32(bytes));

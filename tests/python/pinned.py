@@ -128,10 +128,18 @@ CASES = {
     "density_of_own_code": ("narrow_2", _local(density=bell)),
 }
 
-_ATTRIBUTES = (
-    "feature_importances_ cv_proba_ cv_error_ cv_error_se_ block_errors_ threshold_ center_ scale_ "
-    "weights_ k_scale_"
-).split()
+_ATTRIBUTES = [
+    "feature_importances_",
+    "cv_proba_",
+    "cv_error_",
+    "cv_error_se_",
+    "block_errors_",
+    "threshold_",
+    "center_",
+    "scale_",
+    "weights_",
+    "k_scale_",
+]
 
 
 def results(model, X):

@@ -54,6 +54,27 @@ def first_largest(votes):
     return np.argmax(votes >= votes.max(axis=-1, keepdims=True) - 1e-9, axis=-1)
 
 
+def tie_broken(votes, distances, y, k):
+    """The leading class. Rows beyond the k nearest settle a tie, a distance at a time."""
+    leading = np.flatnonzero(votes >= votes.max() - 1e-9)
+    start = np.sort(distances)[k] * (1 - 1e-11) if k < len(y) else 0
+    for reach in np.unique(distances[distances >= start]):
+        further = y[(start <= distances) & (distances <= reach * (1 + 1e-11))]
+        counts = np.bincount(further, minlength=len(votes))[leading]
+        if np.sum(counts == counts.max()) == 1:
+            return leading[counts.argmax()]
+    return leading[0]
+
+
+def neighbour_classes(Z, y, Z_new, weights, costs=1):
+    return np.array(
+        [
+            tie_broken(rank_votes(row, y, weights, y.max() + 1) * costs, row, y, len(weights))
+            for row in squared_distances(Z_new, Z)
+        ]
+    )
+
+
 def decisions(base, error, Z, y, k=None, costs=None, groups=None):
     """The class that the base gives to each training row."""
     n_classes = y.max() + 1

@@ -6,13 +6,15 @@ from support import ROOT
 
 LAYERS = [
     "support",
+    "format",
     "kernels",
+    "algebra",
     "data",
+    "transform",
     "neighbors",
-    "projection",
-    "bases",
+    "learners",
     "ensemble",
-    "decision",
+    "stack",
     "models",
 ]
 
@@ -36,3 +38,9 @@ def test_public_headers_need_only_the_standard_library():
         assert all(
             re.fullmatch(r"[a-z_]+|rpensemble/\w+\.hpp", name) for _, name in includes(path)
         ), path
+
+
+def test_lanes_stay_in_the_ensemble_and_the_kernels():
+    source = ROOT / "cpp" / "src"
+    users = [path for path in source.rglob("*.?pp") if "lanes()" in path.read_text()]
+    assert {path.relative_to(source).parts[0] for path in users} <= {"ensemble", "kernels"}

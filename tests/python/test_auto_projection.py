@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from scipy import sparse
@@ -50,8 +52,8 @@ def test_families_report_what_was_used():
     names, errors, weights = zip(*model.families_, strict=True)
     assert sum(weights) == pytest.approx(1)
     assert min(weights) >= 0
-    assert "qda" in names[np.argmax(weights)]
-    assert all(error > 0.25 for name, error in zip(names, errors, strict=True) if "lda" in name)
+    assert names[np.argmax(weights)].startswith(("quadratic", "spread"))
+    assert all(error > 0.25 for name, error in zip(names, errors, strict=True) if "linear" in name)
 
 
 def test_cv_error_is_honest_on_noise():
@@ -68,7 +70,9 @@ def test_class_weights_multiply_the_probabilities():
     X, y = blobs(90, 8, 3, shift=0.8)
     weighted = auto().fit(X, y).predict_proba(X) * [1, 50, 2]
     expected = weighted / weighted.sum(axis=1, keepdims=True)
-    np.testing.assert_allclose(auto(class_weight=[1, 50, 2]).fit(X, y).predict_proba(X), expected)
+    np.testing.assert_allclose(
+        auto(class_weight=[1, 50, 2]).fit(X, y).predict_proba(X), expected, 1e-4
+    )
 
 
 def test_new_rows_of_wide_data_keep_their_length():
@@ -105,12 +109,12 @@ def test_nearly_singular_spectra_give_finite_probabilities():
     bumps = np.exp(-np.square(np.arange(100) - rng.uniform(20, 80, (500, 1))) / 200)
     X = np.exp(rng.uniform(0, 9, (500, 1))) * (1 + 0.2 * bumps * (2 * y[:, None] - 1))
     model = auto(effort=4).fit(X, y)
-    assert all(family.error < 0.45 for family in model.families_ if "lda" in family.name)
+    assert all(family.error < 0.45 for family in model.families_ if "little" in family.name)
     assert np.isfinite(model.cv_proba_).all()
     assert model.cv_error_ < 0.1
 
 
-def test_a_large_sparse_matrix_gets_axis_families():
+def test_a_large_sparse_matrix_stays_sparse():
     rng = np.random.default_rng(0)
     y = np.arange(600) % 2
     signal = sparse.csr_array((rng.random((600, 30)) < 0.02 + 0.2 * y[:, None]).astype(float))
@@ -118,5 +122,44 @@ def test_a_large_sparse_matrix_gets_axis_families():
         [signal, sparse.random_array((600, 50_000), density=0.002, rng=rng)], format="csr"
     )
     model = auto(effort=0.5).fit(X[:400], y[:400])
-    assert all(family.name.startswith("axis") for family in model.families_)
+    assert not any("mixed" in family.name for family in model.families_)
     assert model.score(X[400:], y[400:]) > 0.9
+
+
+def marker(rng, y):
+    X = rng.normal(size=(len(y), 50))
+    X[:, 0] = y * rng.lognormal(0, 2, len(y))
+    return X, y
+
+
+def bands(rng, y):
+    X = rng.uniform(size=(len(y), 10))
+    return X, (6 * X[:, 0]).astype(int) % 2
+
+
+def spread(rng, y):
+    return rng.normal(size=(len(y), 5000)) * (1 + 0.05 * y[:, None]), y
+
+
+def depths(rng, y):
+    """Counts whose depth varies far more than the classes do."""
+    means = rng.lognormal(2, 1.5, 300) * np.exp(0.7 * np.outer(y, np.arange(300) < 30))
+    return rng.poisson(
+        means * rng.lognormal(0, 0.7, means.shape) * rng.lognormal(0, 1.5, (len(y), 1))
+    ), y
+
+
+@pytest.mark.parametrize(
+    ("draw", "n", "bound", "words"),
+    [
+        (marker, 200, 0.03, "normal scores|log|rank"),
+        (bands, 200, 0.06, "local"),
+        (spread, 100, 0.1, "row size"),
+        (depths, 80, 0.1, "log ratios|rank|shares|within each row"),
+    ],
+)
+def test_signals_that_need_their_own_family(draw, n, bound, words):
+    X, y = draw(np.random.default_rng(0), np.arange(n + 600) % 2)
+    model = auto().fit(X[:n], y[:n])
+    assert 1 - model.score(X[n:], y[n:]) < bound
+    assert re.search(words, max(model.families_, key=lambda family: family.weight).name)

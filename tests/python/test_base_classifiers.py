@@ -158,3 +158,16 @@ def test_split_error_does_not_let_a_row_vouch_for_itself():
     ]
     assert rates[0] == 0
     assert rates[1] > 0.35
+
+
+@pytest.mark.parametrize("base", ["lda", "qda"])
+@pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.parametrize("mixed", [False, True])
+def test_leaving_out_a_group_equals_refitting(base, n_classes, mixed):
+    X, y = blobs(120, 8, n_classes, shift=1)
+    rng = np.random.default_rng(0)
+    groups = rng.integers(9, size=120) + (0 if mixed else 9 * y)
+    projections = rng.normal(size=(20, 3, 8))
+    expected = [reference.error_rate(base, "loo", X @ A.T, y, groups=groups) for A in projections]
+    rates = score_projections(X, y, projections, base=base, error="loo", groups=groups)
+    np.testing.assert_allclose(rates, expected, atol=1e-6)

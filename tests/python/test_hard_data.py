@@ -15,7 +15,7 @@ from rpensemble import (
 )
 
 
-def wild_cell(value):
+def outlier(value):
     X, y = blobs(shift=4)
     X[3, 2] = value
     return X, y
@@ -50,8 +50,8 @@ HARD = {
     "largest": (scaled(1e307), 0.95),
     "offset": (scaled(1, 1e9), 0.95),
     "mixed_units": (scaled(np.logspace(-13, 11, 8)), 0.95),
-    "wild_cell": (wild_cell(1e12), 0.95),
-    "wildest_cell": (wild_cell(-1e300), 0.95),
+    "outlier": (outlier(1e12), 0.95),
+    "largest_outlier": (outlier(-1e300), 0.95),
     "conflicting": (conflicting(), 0.85),
     "binary": ((blobs(p=12, shift=4)[0] > 0, blobs()[1]), 0.9),
     "one_hot": (one_hot(), 0.95),
@@ -76,7 +76,9 @@ def assert_sound(model, X):
     if hasattr(model, "feature_importances_"):
         assert model.feature_importances_.sum() == pytest.approx(1)
     if hasattr(model, "cv_proba_"):
-        np.testing.assert_allclose(model.cv_proba_.sum(axis=1), 1)
+        totals = model.cv_proba_.sum(axis=1)
+        np.testing.assert_allclose(totals[~np.isnan(totals)], 1)
+        assert np.isnan(model.cv_error_) == np.isnan(totals).all()
 
 
 @pytest.mark.parametrize("name", HARD)
@@ -88,7 +90,7 @@ def test_defaults(make, name):
 
 
 @pytest.mark.parametrize("base", ["lda", "qda", "knn"])
-@pytest.mark.parametrize("name", ["tiny", "huge", "offset", "wild_cell"])
+@pytest.mark.parametrize("name", ["tiny", "huge", "offset", "outlier"])
 def test_unscaled(base, name):
     (X, y), _ = HARD[name]
     assert (
@@ -101,7 +103,7 @@ def test_unscaled(base, name):
 
 @pytest.mark.parametrize("value", [1e5, -1e30, 1e300])
 @pytest.mark.parametrize("cells", [np.s_[0, 1], np.s_[50:53, 1], np.s_[7, :]])
-def test_wild_cells_do_not_hide_the_one_feature_that_matters(make, value, cells):
+def test_outliers_do_not_hide_the_one_feature_that_matters(make, value, cells):
     rng = np.random.default_rng(0)
     y = np.arange(600) % 2
     X = rng.normal(size=(600, 4))

@@ -37,7 +37,7 @@ linux_only = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's re
         ("qda", {"threshold": [-1, 2]}, "negative"),
         ("qda", {"scaling": "minmax"}, "scaling must be one of"),
         ("qda", {"class_weight": {"a": 1}}, r"names \['a'\], but the classes are \[0, 1\]"),
-        ("qda", {"class_weight": {0: -1}}, "positive, finite weight"),
+        ("qda", {"class_weight": {0: -1}}, "finite weight of 0 or more"),
         ("qda", {"cv": 1}, "cv must be from 2"),
         ("qda", {"cv": [([0, 1, 500], [2])]}, "cv does not suit"),
         ("qda", {"cv": [([0, 1, 2], [2])]}, "row 2 twice"),

@@ -41,7 +41,7 @@ def test_kernel_estimate(setting, d, unlabeled):
     X, y = datasets.make_setting(setting, 600, n_features=d, random_state=0)
     queries = np.vstack([X[100:130], X[:30], X[300:330] + 0.2])
     scale = {40: 20, 300: 40}.get(d, 1.1)
-    model = LocalNeighborsClassifier(k_scale=scale).fit(
+    model = LocalNeighborsClassifier(k_scale=scale, scaling=None).fit(
         X[:100], y[:100], X[200:] if unlabeled else None
     )
     expected = local_k(
@@ -73,9 +73,8 @@ def test_cross_validation_matches_the_reference(density, d):
         for row in test:
             distances = np.square(X[train] - X[row]).sum(axis=1)
             for i, k in enumerate(local_k(grid, 60, d, log_u[row])):
-                errors[i] += (
-                    reference.rank_votes(distances, y[train], np.ones(k), 2).argmax() != y[row]
-                )
+                votes = reference.rank_votes(distances, y[train], np.ones(k), 2)
+                errors[i] += reference.tie_broken(votes, distances, y[train], k) != y[row]
     np.testing.assert_allclose(model.tuning_curve_[:2], [grid, errors / 80])
     assert model.k_scale_ == pytest.approx(grid[errors.argmin()])
 

@@ -1,4 +1,5 @@
 import json
+import os
 import pickle
 import struct
 import zlib
@@ -63,7 +64,7 @@ def test_labels_keep_their_type(labels, tmp_path):
 def test_the_header_is_as_documented(saved):
     content = saved.read_bytes()
     payload = content[28:]
-    expected = (b"RPENSMBL", 1, len(payload), zlib.crc32(payload), zlib.crc32(content[:24]))
+    expected = (b"RPENSMBL", 2, len(payload), zlib.crc32(payload), zlib.crc32(content[:24]))
     assert struct.unpack("<8sIQII", content[:28]) == expected
 
 
@@ -88,15 +89,19 @@ def test_every_changed_byte_is_called_an_alteration(saved):
 
 def test_a_newer_file_is_called_newer(saved):
     content = saved.read_bytes()
-    header = content[:8] + struct.pack("<I", 2) + content[12:24]
+    header = content[:8] + struct.pack("<I", 3) + content[12:24]
     saved.write_bytes(header + struct.pack("<I", zlib.crc32(header)) + content[28:])
-    with pytest.raises(ModelFileError, match=r"version 2, which is newer.*Upgrade"):
+    with pytest.raises(ModelFileError, match=r"version 3, which is newer.*Upgrade"):
         rpensemble.load(saved)
 
 
-def test_no_extreme_field_under_a_right_checksum_crashes(tmp_path):
+@pytest.mark.parametrize("version", [1, 2])
+def test_no_extreme_field_under_a_right_checksum_crashes(version, tmp_path):
     """Each eight bytes of a file in turn become a tiny number, or the largest integer."""
     content = (VERSION_1 / "local.rpe").read_bytes()
+    if version == 2:
+        rpensemble.load(VERSION_1 / "local.rpe").save(tmp_path / "model")
+        content = (tmp_path / "model").read_bytes()
     outcomes = set()
     for place, field in product(
         range(28, len(content) - 8), [struct.pack("<d", 1e-320), b"\xff" * 7 + b"\x7f"]
@@ -110,7 +115,7 @@ def test_no_extreme_field_under_a_right_checksum_crashes(tmp_path):
             outcomes.add(str(error))
         else:
             assert len(model.predict(pd.DataFrame([[1, -3]], columns=model.feature_names_in_))) == 1
-    assert "The model file is altered: invalid clipping." in outcomes
+    assert "The model file is altered: invalid density estimate." in outcomes
 
 
 def test_other_files_and_paths(saved, tmp_path):
@@ -132,6 +137,20 @@ def test_saving_keeps_a_private_file_private_and_a_link_a_link(saved, tmp_path):
     small_ensemble().fit(*blobs()).save(tmp_path / "link")
     assert saved.stat().st_mode & 0o777 == 0o600
     assert rpensemble.load(saved).n_blocks_ == 40
+
+
+def test_saving_through_a_dangling_link_makes_its_target(saved, tmp_path):
+    (tmp_path / "link").symlink_to("absent")
+    rpensemble.load(saved).save(tmp_path / "link")
+    assert (tmp_path / "link").is_symlink()
+    assert (tmp_path / "absent").read_bytes() == saved.read_bytes()
+
+
+@pytest.mark.skipif(not hasattr(os, "geteuid") or os.geteuid() != 0, reason="gives a file away")
+def test_saving_keeps_the_owner(saved):
+    os.chown(saved, 1234, 5678)
+    rpensemble.load(saved).save(saved)
+    assert (saved.stat().st_uid, saved.stat().st_gid) == (1234, 5678)
 
 
 @pytest.mark.parametrize("name", json.loads((VERSION_1 / "expected.json").read_text())["proba"])

@@ -31,7 +31,9 @@ def test_votes_match_r(data, key):
         np.testing.assert_allclose(
             model.predict_proba(data["X_test"]).max(axis=1), case[key]["prob"], atol=1e-10
         )
-        decided = [label is not None for label in case[key]["pred"]]
+        # R's packages each settle a tie in their own way.
+        best = np.sort(model.predict_proba(data["X_test"]), axis=1)
+        decided = (best[:, -1] > best[:, -2] + 1e-9) & np.not_equal(case[key]["pred"], None)
         assert np.array_equal(
             model.predict(data["X_test"])[decided], np.array(case[key]["pred"])[decided]
         )
@@ -45,7 +47,12 @@ def test_leave_one_out_errors_match_r(data):
     cases = [case for case in data["cases"] if case["k"] in errors]
     assert cases
     for case in cases:
-        assert errors[case["k"]] == pytest.approx(np.mean(case["fnn_knn_cv"]["pred"] != y))
+        labels, k = np.array(case["fnn_knn_cv"]["pred"]), case["k"]
+        classes, codes = np.unique(y, return_inverse=True)
+        for row in np.flatnonzero(np.array(case["fnn_knn_cv"]["prob"]) <= 0.5):  # R's ties
+            rest = np.delete(X, row, axis=0), np.delete(codes, row)
+            labels[row] = classes[reference.neighbour_classes(*rest, X[[row]], np.ones(k))[0]]
+        assert errors[k] == pytest.approx(np.mean(labels != y))
 
 
 @pytest.mark.parametrize("k", [1, 3, 4, 6])
@@ -102,7 +109,8 @@ def test_votes_with_ties_and_costs_match_the_reference_in_any_row_order(scheme, 
     np.testing.assert_allclose(
         model.predict_proba(X_new), votes / votes.sum(axis=1, keepdims=True), atol=1e-12
     )
-    assert np.array_equal(model.predict(X_new), reference.first_largest(votes))
+    expected = reference.neighbour_classes(X, y, X_new, model.weights_, [1, 1, 1.5])
+    assert np.array_equal(model.predict(X_new), expected)
     assert np.array_equal(model.predict(X_new), by_class.predict(X_new))
 
 
@@ -125,8 +133,10 @@ def test_cross_validation_matches_the_reference(d, cv, costs):
     tested = np.concatenate([test for _, test in cv.split(X)])
     errors = []
     for k in ks:
-        votes = [reference.neighbour_votes(X[a], y[a], X[b], np.ones(k)) for a, b in cv.split(X)]
-        wrong = reference.first_largest(np.vstack(votes) * costs) != y[tested]
+        found = [
+            reference.neighbour_classes(X[a], y[a], X[b], np.ones(k), costs) for a, b in cv.split(X)
+        ]
+        wrong = np.concatenate(found) != y[tested]
         errors.append(np.average(wrong, weights=costs[y[tested]]))
     np.testing.assert_allclose(model.tuning_curve_[:2], [ks, errors])
     growth = 100 / len(next(cv.split(X))[0])

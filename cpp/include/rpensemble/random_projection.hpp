@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <string>
@@ -31,7 +32,7 @@ enum class Threshold : std::uint8_t {
 };
 
 struct RandomProjectionOptions {
-  /// With several bases or dimensions, the pair whose winners err least is kept.
+  /// With several bases or dimensions, the pair whose held-out votes are best is kept.
   std::vector<BaseChoice> base = {"qda"};
   /// Empty means 5, or less for very few rows or features.
   std::vector<Index> n_components;
@@ -62,12 +63,15 @@ struct RandomProjectionOptions {
   std::uint64_t seed = 0;
 };
 
-/// The estimated errors of the winners for one base and dimension that were tried.
+/// One base and dimension that were tried.
 struct Trial {
   Index base_index = 0;  ///< into RandomProjectionOptions::base
   std::string base;
   Index n_components = 0;
+  /// The errors for which the winners were chosen, which flatter them.
   std::vector<double> block_errors;
+  /// The cross-fitted error of their vote; NaN if there were no folds.
+  double cv_error = std::numeric_limits<double>::quiet_NaN();
 };
 
 class RandomProjectionClassifier : public ProjectionEnsemble {

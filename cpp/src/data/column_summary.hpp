@@ -1,51 +1,42 @@
-// Statistics of one column that hold over the whole range of doubles. NaN is passed over.
+// Statistics of each column that hold over the whole range of doubles. NaN is passed over.
 #pragma once
 
 #include <array>
-#include <optional>
 #include <vector>
 
-#include "data/matrix.hpp"
+#include "data/columns.hpp"
+#include "data/outliers.hpp"
+#include "rpensemble/training_data.hpp"
 
 namespace rpensemble::detail {
 
 /// The interquartile range of a standard normal distribution.
 constexpr double kNormalQuartileRange = 1.349;
 
-struct Moments {
+struct ColumnSummary {
+  /// These three leave out the outliers. The standard deviation is over n, and is 0 if the column
+  /// is constant up to rounding.
   double mean = 0;
-  /// The standard deviation over n; 0 if the column is constant up to rounding.
   double deviation = 0;
+  double skewness = 0;
+  /// Only for Scaling::none: a value of the column near its mean. Centring on it keeps whole
+  /// numbers whole, and so keeps ties.
+  double anchor = 0;
+  /// Only for Scaling::robust.
+  double median = 0;
+  double quartile_range = 0;
+  Tail low;
+  Tail high;
+  Index n_gaps = 0;
   /// Two random combinations of the standardised values: copies of a column share them.
   std::array<double, 2> fingerprint = {};
 };
 
-/// The row weights of the fingerprints.
-struct FingerprintWeights {
-  explicit FingerprintWeights(Index n_rows);
+std::vector<ColumnSummary> summarise_columns(const MatrixView& X, Scaling scaling, Job& job);
 
-  std::array<std::vector<double>, 2> by_row;
-  std::array<double, 2> totals = {};
-};
-
-Moments moments(const Column& column, const FingerprintWeights& weights);
-
-/// Lower quartile, median and upper quartile, interpolated. It reorders the column.
-std::array<double, 3> quartiles(const Column& column);
-
-struct Anchor {
-  /// One of its values, near the mean: centring on it keeps whole numbers whole, and so keeps ties.
-  double center;
-  /// A typical distance from there, which one wild value does not move.
-  double gap;
-};
-
-/// From the first few rows, which is enough for both.
-Anchor anchor(const Column& column, const Moments& summary);
-
-/// If wild cells make up nearly all of a column's deviation, the moments of the other cells.
-/// `gap` is its anchor's. It may reorder the column.
-std::optional<Moments> moments_without_wild(const Column& column, const Moments& summary,
-                                            double gap, const FingerprintWeights& weights);
+/// For each column, the first one that it copies (itself, mostly), or -1 if it is constant.
+/// Once scaled, a column in other units is a copy too.
+std::vector<std::int32_t> find_originals(const std::vector<ColumnSummary>& summaries,
+                                         Scaling scaling);
 
 }  // namespace rpensemble::detail

@@ -42,8 +42,8 @@ Units shuffled_units(const Rows& rows, const Labels& labels, Key key) {
   return units;
 }
 
-/// The bin of each row (-1 if not dealt): each unit goes where its classes are most lacking.
-Rows deal(const Units& units, const std::vector<double>& shares, const Labels& labels) {
+/// The bin of each row (-1 if it is in no unit): each unit goes where its classes are most lacking.
+Rows assign_bins(const Units& units, const std::vector<double>& shares, const Labels& labels) {
   const Index n_bins = std::ssize(shares);
   Rows bins(labels.n_rows(), -1);
   std::vector<double> held(labels.n_classes() * n_bins);
@@ -108,12 +108,6 @@ void check_split(const Split& split, Index number, const Labels& labels) {
 
 }  // namespace
 
-Rows all_rows(Index n) {
-  Rows rows(n);
-  std::iota(rows.begin(), rows.end(), 0);
-  return rows;
-}
-
 std::vector<Split> make_splits(const CrossValidation& cv, const Labels& labels, Key seed) {
   if (!cv.splits.empty()) {
     require_range("The number of splits of cv", std::ssize(cv.splits), 1, kMostSplits);
@@ -121,12 +115,12 @@ std::vector<Split> make_splits(const CrossValidation& cv, const Labels& labels, 
     return cv.splits;
   }
   require_range("cv", cv.n_folds, 2, kMostSplits);
-  const Rows rows = all_rows(labels.n_rows());
+  const Rows rows = numbers_below(labels.n_rows());
   const Units units = shuffled_units(rows, labels, derive(seed, Stream::folds));
   const Index n_folds = std::min(cv.n_folds, units.size());
   require(n_folds * labels.n_rows() <= kMostFoldRows, "cv is ", n_folds, " for ", labels.n_rows(),
           " rows, but folds x rows may be at most ", kMostFoldRows, ". Use fewer folds.");
-  const Rows bins = deal(units, std::vector(n_folds, 1.0), labels);
+  const Rows bins = assign_bins(units, std::vector(n_folds, 1.0), labels);
   std::vector<Split> splits(n_folds);
   for (Index fold = 0; fold < n_folds; ++fold) splits[fold] = hold_out(rows, bins, fold);
   return splits;
@@ -141,7 +135,7 @@ Index fewest_training_rows(const std::vector<Split>& splits) {
 Split split_rows(const Rows& rows, double test_share, const Labels& labels, Key key) {
   const Units units = shuffled_units(rows, labels, key);
   if (units.size() < 2) return {rows, rows};
-  return hold_out(rows, deal(units, {1 - test_share, test_share}, labels), 1);
+  return hold_out(rows, assign_bins(units, {1 - test_share, test_share}, labels), 1);
 }
 
 Rows subsample(const Rows& rows, Index most, const Labels& labels, Key key) {

@@ -4,22 +4,10 @@
 #include <vector>
 
 #include "data/labels.hpp"
+#include "data/matrix.hpp"
 #include "support/random.hpp"
 
-namespace rpensemble {
-
-template <class Archive>
-void serialize(Archive& archive, Split& split) {
-  archive(split.train, split.test);
-}
-
-}  // namespace rpensemble
-
 namespace rpensemble::detail {
-
-using Rows = std::vector<std::int32_t>;
-
-Rows all_rows(Index n);
 
 /// The caller's splits, checked, or else folds.
 std::vector<Split> make_splits(const CrossValidation& cv, const Labels& labels, Key seed);

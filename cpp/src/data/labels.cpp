@@ -43,12 +43,37 @@ Labels::Labels(const TrainingData& data, bool allow_nan, Job& job) : y(data.y) {
 
   if (data.groups.empty()) return;
   require_length("groups", std::ssize(data.groups), n, "rows in X");
-  std::unordered_map<int, std::int32_t> numbers;
-  for (const int group : data.groups) {
-    groups.push_back(numbers.try_emplace(group, numbers.size()).first->second);
-  }
-  require(numbers.size() > 1, "All ", n, " rows are in one group, so none can vouch for another. ",
+  set_groups(data.groups);
+  require(n_groups() > 1, "All ", n, " rows are in one group, so none can vouch for another. ",
           "Pass at least two groups, or none.");
+}
+
+Labels::Labels(const Labels& all, std::span<const std::int32_t> rows) : counts(all.n_classes()) {
+  Rows names;
+  for (const Index row : rows) {
+    y.push_back(all.y[row]);
+    ++counts[y.back()];
+    names.push_back(static_cast<std::int32_t>(all.group_of(row)));
+  }
+  set_groups(names);
+  if (n_groups() < 2) groups.clear();
+}
+
+void Labels::set_groups(std::span<const std::int32_t> names) {
+  std::unordered_map<std::int32_t, std::int32_t> numbers;
+  groups.clear();
+  for (const auto name : names) {
+    groups.push_back(numbers.try_emplace(name, numbers.size()).first->second);
+  }
+  if (numbers.size() == names.size()) groups.clear();
+}
+
+Index Labels::n_groups() const { return groups.empty() ? n_rows() : std::ranges::max(groups) + 1; }
+
+std::vector<double> Labels::frequencies() const {
+  std::vector<double> shares(counts.begin(), counts.end());
+  for (double& share : shares) share /= static_cast<double>(n_rows());
+  return shares;
 }
 
 std::vector<double> Labels::costs(const ClassWeight& weight) const {
@@ -58,11 +83,12 @@ std::vector<double> Labels::costs(const ClassWeight& weight) const {
     result = weight.costs;
   }
   for (Index k = 0; k < n_classes(); ++k) {
-    require(std::isfinite(result[k]) && result[k] > 0, "class_weight is ", result[k],
-            " for class number ", k, ". Give each class a positive, finite weight.");
+    require(std::isfinite(result[k]) && result[k] >= 0, "class_weight is ", result[k],
+            " for class number ", k, ". Give each class a finite weight of 0 or more.");
     if (weight.balanced) result[k] /= static_cast<double>(counts[k]);
   }
   const double largest = std::ranges::max(result);
+  require(largest > 0, "class_weight is 0 for every class. Give one a positive weight.");
   // The floor keeps the costs within the range of floats.
   for (double& cost : result) cost = std::max(cost / largest, 1e-20);
   return result;

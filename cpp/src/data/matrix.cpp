@@ -76,7 +76,7 @@ std::vector<double> dense_copy(const MatrixView& X) {
   return copy;
 }
 
-void check_matrix(const MatrixView& X, std::string_view name, bool allow_nan,
+bool check_matrix(const MatrixView& X, std::string_view name, bool allow_nan,
                   const std::vector<std::string>& feature_names, Job& job) {
   require(0 <= X.n_rows && X.n_rows <= kMostRows && 1 <= X.n_columns && X.n_columns <= kMostColumns,
           name, " has ", X.n_rows, " rows and ", X.n_columns, " columns. Pass at most ", kMostRows,
@@ -84,7 +84,9 @@ void check_matrix(const MatrixView& X, std::string_view name, bool allow_nan,
   require(X.n_rows == 0 || X.is_sparse() || X.doubles != nullptr || X.floats != nullptr, name,
           " points to no values. Build the MatrixView from your data.");
 
+  bool has_gaps = false;
   const auto check_value = [&](double value, Index row, Index column) {
+    has_gaps = has_gaps || std::isnan(value);
     if (std::isfinite(value) || (allow_nan && std::isnan(value))) return;
     const std::string place =
         column < std::ssize(feature_names) ? text("'", feature_names[column], "'") : text(column);
@@ -110,59 +112,13 @@ void check_matrix(const MatrixView& X, std::string_view name, bool allow_nan,
       for (Index j = 0; j < X.n_columns; ++j) check_value(X.at(i, j), i, j);
     }
   });
+  return has_gaps;
 }
 
-SparseColumns::SparseColumns(const MatrixView& X) : starts(X.n_columns + 1) {
-  for (Index at = X.row_starts[0]; at < X.row_starts[X.n_rows]; ++at) {
-    ++starts[X.column_indices[at] + 1];
-  }
-  std::partial_sum(starts.begin(), starts.end(), starts.begin());
-  rows.resize(starts.back());
-  values.resize(starts.back());
-  std::vector<Index> next = starts;
-  for (std::int32_t i = 0; i < X.n_rows; ++i) {
-    for (Index at = X.row_starts[i]; at < X.row_starts[i + 1]; ++at) {
-      const Index slot = next[X.column_indices[at]]++;
-      rows[slot] = i;
-      values[slot] = X.doubles[at];
-    }
-  }
-}
-
-void for_each_column(const MatrixView& X, Job& job,
-                     const std::function<void(Index, const Column&)>& visit) {
-  const Index n = X.n_rows;
-  if (X.is_sparse()) {
-    SparseColumns sparse(X);
-    const double cost = 50.0 * static_cast<double>(X.n_columns + sparse.starts.back());
-    job.for_ranges(X.n_columns, 256, cost, [&](Index begin, Index end, Index) {
-      for (Index j = begin; j < end; ++j) {
-        const Index first = sparse.starts[j];
-        const Index count = sparse.starts[j + 1] - first;
-        visit(j, {std::span(sparse.values).subspan(first, count), sparse.rows.data() + first,
-                  n - count});
-      }
-    });
-    return;
-  }
-  // Enough columns at once to use whole cache lines of a row-major matrix.
-  const Index width = std::min<Index>(n < 1000 ? 32 : 8, ceil_div(X.n_columns, job.n_threads()));
-  std::vector<Buffer<double>> copies(job.n_threads());
-  const double cost = 2.0 * static_cast<double>(n * X.n_columns);
-  job.for_ranges(X.n_columns, width, cost, [&](Index begin, Index end, Index thread) {
-    double* copy = room(copies[thread], width * n);
-    with_values(X, [&](const auto* values) {
-      constexpr Index kRows = 64;
-      for (Index first = 0; first < n; first += kRows) {
-        for (Index j = begin; j < end; ++j) {
-          for (Index i = first; i < std::min(n, first + kRows); ++i) {
-            copy[(j - begin) * n + i] = values[i * X.row_stride + j * X.column_stride];
-          }
-        }
-      }
-    });
-    for (Index j = begin; j < end; ++j) visit(j, {std::span(copy + (j - begin) * n, n)});
-  });
+std::vector<std::int32_t> numbers_below(Index end) {
+  std::vector<std::int32_t> numbers(end);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  return numbers;
 }
 
 }  // namespace rpensemble::detail

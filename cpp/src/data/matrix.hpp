@@ -15,6 +15,8 @@ namespace rpensemble::detail {
 constexpr Index kMostRows = 1'000'000'000;
 constexpr Index kMostColumns = 100'000'000;
 
+using Rows = std::vector<std::int32_t>;
+
 /// Calls body with the values of a dense view, as floats or doubles.
 template <class Body>
 void with_values(const MatrixView& X, const Body& body) {
@@ -32,28 +34,25 @@ MatrixView row_range(const MatrixView& X, Index begin, Index end);
 std::vector<double> dense_copy(const MatrixView& X);
 
 /// Checks the shape, the sparse structure and every value. `name` is the argument's.
-void check_matrix(const MatrixView& X, std::string_view name, bool allow_nan,
+/// Returns whether there is a NaN.
+bool check_matrix(const MatrixView& X, std::string_view name, bool allow_nan,
                   const std::vector<std::string>& feature_names, Job& job);
 
-/// One column: its stored values, and a number of zeros beside them.
-struct Column {
-  std::span<double> values;
-  const std::int32_t* rows = nullptr;  ///< of the values; null if all rows are stored
-  Index n_zeros = 0;
-};
+/// Calls visit(column, value) for the cells of a row that are not 0.
+template <class Visit>
+void for_each_nonzero(const MatrixView& X, Index row, const Visit& visit) {
+  if (X.is_sparse()) {
+    for (Index at = X.row_starts[row]; at < X.row_starts[row + 1]; ++at) {
+      if (X.doubles[at] != 0) visit(X.column_indices[at], X.doubles[at]);
+    }
+    return;
+  }
+  for (std::int32_t j = 0; j < X.n_columns; ++j) {
+    if (const double value = X.at(row, j); value != 0) visit(j, value);
+  }
+}
 
-/// A sparse matrix by columns.
-struct SparseColumns {
-  SparseColumns() = default;
-  explicit SparseColumns(const MatrixView& X);
-
-  std::vector<Index> starts;
-  std::vector<std::int32_t> rows;
-  std::vector<double> values;
-};
-
-/// Calls visit(j, column) for each column, in parallel, with a copy that it may reorder.
-void for_each_column(const MatrixView& X, Job& job,
-                     const std::function<void(Index, const Column&)>& visit);
+/// 0, 1, 2 and so on: all rows, or all columns.
+std::vector<std::int32_t> numbers_below(Index end);
 
 }  // namespace rpensemble::detail

@@ -1,266 +1,264 @@
 #include "data/scaler.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <limits>
-#include <numeric>
-#include <tuple>
 
-#include "data/column_summary.hpp"
-#include "support/buffer.hpp"
-#include "support/check.hpp"
+#include "kernels/dispatch.hpp"
 
 namespace rpensemble::detail {
 namespace {
 
-/// Scaled values stop here, so that their squares and sums of squares stay finite.
-template <class T>
-constexpr double kLargestScaled = sizeof(T) == sizeof(float) ? 1e9 : 1e140;
+/// Blocks of columns whose parameters stay in cache.
+constexpr Index kWidth = 512;
+constexpr Index kCopiedRows = 8;
+constexpr float kNoFence = std::numeric_limits<float>::infinity();
 
-/// A wild cell would flatten the rest of its column, or else swamp every covariance that it enters.
-/// So its column is scaled by the other cells, and held within this.
-constexpr double kWildBound = 10;
-
-/// How one column is scaled.
-template <class T>
-struct ColumnMap {
-  ColumnMap(const Scaler& scaler, Index column)
-      : center(scaler.center[column]),
-        factor(1 / scaler.scale[column] / scaler.unit),
-        bound(std::min(kLargestScaled<T>, std::abs(scaler.bound[column]))) {}
-
-  T operator()(double value) const {
-    const double scaled = (value - center) * factor;
-    return static_cast<T>(std::isnan(scaled) ? 0 : std::min(std::max(scaled, -bound), bound));
-  }
-
-  double center;
-  double factor;
-  double bound;
-};
-
-template <class T>
-T soft_clip(T value, T inverse_clip) {
-  return value / std::sqrt(1 + value * value * (inverse_clip * inverse_clip));
+double power_of_two_near(double value) {
+  return std::ldexp(1.0, std::clamp(std::ilogb(value), -1000, 1000));
 }
 
-/// For each column, the first one that it copies (itself, mostly), or -1 if it is constant.
-/// Once scaled, a column in other units is a copy too.
-std::vector<std::int32_t> find_originals(const std::vector<Moments>& summaries, bool scaled) {
-  const double tolerance = scaled ? 1e-9 : 0;
-  std::vector<std::pair<double, std::int32_t>> order;
-  std::vector<std::int32_t> originals(summaries.size(), -1);
-  for (std::int32_t j = 0; j < std::ssize(summaries); ++j) {
-    const Moments& own = summaries[j];
-    if (own.deviation == 0) continue;
-    order.emplace_back(scaled ? own.fingerprint[0] : own.fingerprint[0] * own.deviation + own.mean,
-                       j);
-  }
-  std::ranges::sort(order);
-  std::vector<std::int32_t> run;
-  for (Index i = 0; i < std::ssize(order); ++i) {
-    run.push_back(order[i].second);
-    if (i + 1 < std::ssize(order) && order[i + 1].first - order[i].first <= tolerance) continue;
-    std::ranges::sort(run);
-    auto distinct_end = run.begin();
-    for (const auto j : run) {
-      const auto twin = std::find_if(run.begin(), distinct_end, [&](auto other) {
-        return std::abs(summaries[other].fingerprint[1] - summaries[j].fingerprint[1]) <=
-                   tolerance &&
-               (scaled || summaries[other].deviation == summaries[j].deviation);
-      });
-      if (twin == distinct_end) *distinct_end++ = j;
-      originals[j] = *twin;
-    }
-    run.clear();
-  }
-  return originals;
-}
-
-template <class T>
-void transform_sparse(const Scaler& scaler, const MatrixView& X, T* out, Index row_stride,
-                      Index feature_stride) {
-  for (Index f = 0; f < scaler.n_features(); ++f) {
-    const T zero = ColumnMap<T>(scaler, scaler.columns[f])(0);
-    for (Index i = 0; i < X.n_rows; ++i) out[i * row_stride + f * feature_stride] = zero;
-  }
-  for (Index i = 0; i < X.n_rows; ++i) {
-    for (Index at = X.row_starts[i]; at < X.row_starts[i + 1]; ++at) {
-      const Index j = X.column_indices[at];
-      const Index f = scaler.feature_of[j];
-      if (f < 0 || scaler.columns[f] != j) continue;
-      out[i * row_stride + f * feature_stride] = ColumnMap<T>(scaler, j)(X.doubles[at]);
-    }
-  }
-}
-
-/// In tiles, so that both sides stay in cache whatever their layouts.
-template <class Source, class T>
-void transform_dense(const Scaler& scaler, const Source* values, const MatrixView& X, T* out,
-                     Index row_stride, Index feature_stride) {
-  constexpr Index kTile = 64;
-  if (X.column_stride == 1 && feature_stride == 1 && scaler.n_features() >= 16) {
-    std::vector<ColumnMap<T>> maps;
-    for (Index first = 0; first < scaler.n_features(); first += 8 * kTile) {
-      maps.clear();
-      const std::int32_t* columns = &scaler.columns[first];
-      const Index count = std::min(8 * kTile, scaler.n_features() - first);
-      for (Index f = 0; f < count; ++f) maps.emplace_back(scaler, columns[f]);
-      for (Index i = 0; i < X.n_rows; ++i) {
-        const Source* source = values + i * X.row_stride;
-        T* target = out + i * row_stride + first;
-        for (Index f = 0; f < count; ++f) target[f] = maps[f](source[columns[f]]);
-      }
-    }
-    return;
-  }
-  for (Index first = 0; first < X.n_rows; first += kTile) {
-    const Index end = std::min(X.n_rows, first + kTile);
-    for (Index f = 0; f < scaler.n_features(); ++f) {
-      const Index j = scaler.columns[f];
-      const ColumnMap<T> map(scaler, j);
-      const Source* source = values + j * X.column_stride;
-      T* target = out + f * feature_stride;
-      for (Index i = first; i < end; ++i) {
-        target[i * row_stride] = map(source[i * X.row_stride]);
-      }
-    }
-  }
+double common_unit(const std::vector<ColumnSummary>& summaries) {
+  const double largest =
+      std::ranges::max_element(summaries, {}, &ColumnSummary::deviation)->deviation;
+  return largest > 0 ? power_of_two_near(largest) : 1;
 }
 
 }  // namespace
 
-Scaler::Scaler(const MatrixView& X, Scaling scaling, Job& job)
-    : feature_of(X.n_columns, -1),
-      center(X.n_columns),
-      scale(X.n_columns, 1),
-      bound(X.n_columns, std::numeric_limits<double>::infinity()),
-      spread(X.n_columns, 1) {
-  const FingerprintWeights weights(X.n_rows);
-  std::vector<Moments> summaries(X.n_columns);
-  std::vector<double> gaps(X.n_columns);
-  for_each_column(X, job, [&](Index j, const Column& column) {
-    const Moments& own = summaries[j] = moments(column, weights);
-    center[j] = own.mean;
-    if (own.deviation == 0) return;
-    const Anchor first_rows = anchor(column, own);
-    const std::optional<Moments> tame = moments_without_wild(column, own, first_rows.gap, weights);
-    // Columns that are wild in the same row look alike, unless their other cells count.
-    if (tame) summaries[j].fingerprint[1] += std::log(own.deviation) - std::log(tame->deviation);
-    if (scaling == Scaling::none) {
-      center[j] = first_rows.center;
-      gaps[j] = first_rows.gap;
-      spread[j] = tame.value_or(own).deviation;
-      return;
-    }
-    if (tame) bound[j] = kWildBound;
-    if (scaling == Scaling::standard) {
-      center[j] = tame.value_or(own).mean;
-      scale[j] = tame.value_or(own).deviation;
-    } else {
-      const auto [lower, median, upper] = quartiles(column);
-      center[j] = median;
-      scale[j] = upper - lower > 1e-300 ? upper - lower : kNormalQuartileRange * own.deviation;
-    }
-  });
-  if (scaling == Scaling::none) {
-    unit = std::ldexp(1.0, std::clamp(std::ilogb(std::ranges::max(gaps)), -1000, 1000));
-    for (double& value : spread) value /= unit;
-  }
-
-  const auto originals = find_originals(summaries, scaling != Scaling::none);
-  for (std::int32_t j = 0; j < X.n_columns; ++j) {
-    const Moments& own = summaries[j];
-    digest += Random(std::bit_cast<Key>(own.mean + own.deviation * own.fingerprint[0]) + j).bits();
-    if (originals[j] == j) {
-      feature_of[j] = static_cast<std::int32_t>(columns.size());
-      columns.push_back(j);
-    } else if (originals[j] >= 0) {
-      feature_of[j] = feature_of[originals[j]];
-    }
-  }
-  require(!columns.empty(), "All ", X.n_columns, " feature(s) of X are constant over its ",
-          X.n_rows,
-          " rows, so nothing tells the classes apart. Pass at least one column that varies.");
+Scaler::Units Scaler::units_of(const ColumnSummary& summary, Scaling scaling) {
+  if (summary.deviation == 0) return {summary.mean};
+  if (scaling == Scaling::none) return {summary.anchor};
+  if (scaling == Scaling::standard) return {summary.mean, summary.deviation};
+  // A range that rounding alone could give is none.
+  const bool has_range = summary.quartile_range > std::max(1e-6 * summary.deviation, 1e-300) &&
+                         std::isfinite(summary.quartile_range);
+  return {summary.median,
+          has_range ? summary.quartile_range : kNormalQuartileRange * summary.deviation};
 }
 
-Scaler Scaler::for_columns(std::vector<std::int32_t> chosen) const {
-  Scaler result = *this;
-  result.columns = std::move(chosen);
-  std::ranges::fill(result.feature_of, -1);
-  for (std::int32_t f = 0; f < result.n_features(); ++f) result.feature_of[result.columns[f]] = f;
+Scaler::Scaler(const std::vector<ColumnSummary>& summaries, Scaling scaling, Index n_rows,
+               Gaps gaps)
+    : keeps_gaps_(gaps == Gaps::kept) {
+  choose_columns(summaries, scaling);
+  if (scaling == Scaling::none) unit_ = common_unit(summaries);
+  for (const Index j : columns_) add_feature(summaries[j], units_of(summaries[j], scaling), n_rows);
+  if (scaling == Scaling::none) {
+    drop_limits();
+    for (Index f = 0; f < n_features(); ++f) spread_[f] = summaries[columns_[f]].deviation / unit_;
+  }
+  set_factors();
+}
+
+Scaler Scaler::in_own_units(const std::vector<ColumnSummary>& summaries, Index n_rows) {
+  Scaler scaler;
+  scaler.keeps_gaps_ = true;
+  scaler.choose_columns(summaries, Scaling::standard);
+  if (scaler.columns_.empty()) return scaler;
+  std::vector<double> deviations;
+  for (const Index j : scaler.columns_) deviations.push_back(summaries[j].deviation);
+  const auto middle = deviations.begin() + std::ssize(deviations) / 2;
+  std::ranges::nth_element(deviations, middle);
+  scaler.unit_ = power_of_two_near(*middle);
+  for (const Index j : scaler.columns_) {
+    const ColumnSummary& own = summaries[j];
+    const double size = own.deviation / scaler.unit_;
+    scaler.add_feature(own,
+                       {std::abs(own.mean) / 1000 > own.deviation ? own.mean : 0,
+                        1e-9 < size && size < 1e5 ? 1 : power_of_two_near(size)},
+                       n_rows);
+  }
+  scaler.set_factors();
+  return scaler;
+}
+
+Scaler Scaler::of_all_columns(const std::vector<ColumnSummary>& summaries, bool centred) {
+  Scaler scaler = of_columns(numbers_below(std::ssize(summaries)), std::ssize(summaries));
+  scaler.keeps_gaps_ = false;
+  scaler.unit_ = common_unit(summaries);
+  for (Index j = 0; centred && j < scaler.n_features(); ++j)
+    scaler.center_[j] = units_of(summaries[j], Scaling::none).center;
+  scaler.set_factors();
+  return scaler;
+}
+
+Scaler Scaler::of_columns(std::vector<std::int32_t> columns, Index n_columns) {
+  Scaler scaler;
+  scaler.n_columns_ = n_columns;
+  scaler.columns_ = std::move(columns);
+  scaler.keeps_gaps_ = true;
+  scaler.center_.assign(scaler.n_features(), 0);
+  scaler.scale_ = scaler.spread_ = std::vector<double>(scaler.n_features(), 1);
+  scaler.drop_limits();
+  scaler.set_factors();
+  return scaler;
+}
+
+void Scaler::choose_columns(const std::vector<ColumnSummary>& summaries, Scaling scaling) {
+  n_columns_ = std::ssize(summaries);
+  const std::vector<std::int32_t> originals = find_originals(summaries, scaling);
+  for (std::int32_t j = 0; j < n_columns_; ++j) {
+    if (originals[j] == j) {
+      columns_.push_back(j);
+    } else if (originals[j] >= 0) {
+      copies_.push_back(j);
+      originals_.push_back(static_cast<std::int32_t>(
+          std::ranges::lower_bound(columns_, originals[j]) - columns_.begin()));
+    }
+  }
+}
+
+void Scaler::add_feature(const ColumnSummary& summary, Units units, Index n_rows) {
+  center_.push_back(units.center);
+  scale_.push_back(units.scale);
+  spread_.push_back(1);
+  const double factor = 1 / units.scale / unit_;
+  const auto scaled = [&](double value) { return (value - units.center) * factor; };
+  const auto add_limit = [&](const Tail& tail, double side, auto& fences, auto& values) {
+    const Limit limit = limit_of(tail, summary.mean, summary.deviation, n_rows);
+    const double step = side * summary.deviation * factor;
+    fences.push_back(static_cast<float>(scaled(summary.mean) + limit.fence * step));
+    // An outlier that becomes the edge has to equal it, as a flag's 0 or 1 does.
+    values.push_back(static_cast<float>(
+        tail.n_outliers > 1 ? scaled(summary.mean) + limit.value * step : scaled(tail.edge)));
+  };
+  add_limit(summary.low, -1, low_fence_, low_value_);
+  add_limit(summary.high, 1, high_fence_, high_value_);
+}
+
+void Scaler::drop_limits() {
+  low_fence_ = low_value_ = std::vector(n_features(), -kNoFence);
+  high_fence_ = high_value_ = std::vector(n_features(), kNoFence);
+}
+
+void Scaler::set_factors() {
+  factor_.resize(scale_.size());
+  std::ranges::transform(scale_, factor_.begin(), [&](double scale) { return 1 / scale / unit_; });
+}
+
+Scaler::Scaler(const Record& record, Index n_columns)
+    : n_columns_(record.between("n_columns", n_columns, n_columns)),
+      columns_(record.list<std::int32_t>("columns")),
+      center_(record.list<double>("center", n_features())),
+      scale_(record.list<double>("scale", n_features())),
+      unit_(record.value<double>("unit")),
+      low_fence_(record.list<float>("low_fence", n_features())),
+      low_value_(record.list<float>("low_value", n_features())),
+      high_fence_(record.list<float>("high_fence", n_features())),
+      high_value_(record.list<float>("high_value", n_features())),
+      keeps_gaps_(record.between("keeps_gaps", false, true)),
+      spread_(record.list<double>("spread", n_features())),
+      copies_(record.list<std::int32_t>("copies")),
+      originals_(record.list<std::int32_t>("originals", std::ssize(copies_))) {
+  require_stored(!columns_.empty() && all_below(columns_, n_columns) && is_ascending(columns_) &&
+                     all_below(copies_, n_columns) && all_below(originals_, n_features()),
+                 "list of features");
+  set_factors();
+}
+
+Record Scaler::record() const {
+  Record record("scaler");
+  record.set("n_columns", n_columns_).set("columns", columns_).set("keeps_gaps", keeps_gaps_);
+  record.set("center", center_).set("scale", scale_).set("unit", unit_).set("spread", spread_);
+  record.set("low_fence", low_fence_).set("low_value", low_value_);
+  record.set("high_fence", high_fence_).set("high_value", high_value_);
+  record.set("copies", copies_).set("originals", originals_);
+  return record;
+}
+
+Scaler Scaler::for_features(std::span<const std::int32_t> features) const {
+  Scaler result;
+  result.n_columns_ = n_columns_;
+  result.unit_ = unit_;
+  result.keeps_gaps_ = keeps_gaps_;
+  const auto keep = [&](auto... lists) {
+    for (const Index f : features) ((result.*lists).push_back((this->*lists)[f]), ...);
+  };
+  keep(&Scaler::columns_, &Scaler::center_, &Scaler::scale_, &Scaler::factor_, &Scaler::spread_,
+       &Scaler::low_fence_, &Scaler::low_value_, &Scaler::high_fence_, &Scaler::high_value_);
   return result;
 }
 
+template <class In, class Out>
+void Scaler::scale(const In* in, Index in_stride, Index n_rows, Index first, Index count, Out* out,
+                   Index out_stride) const {
+  kernels::ColumnScaling job = {.in_stride = in_stride,
+                                .n_rows = n_rows,
+                                .n_columns = count,
+                                .center = &center_[first],
+                                .factor = &factor_[first],
+                                .low_fence = &low_fence_[first],
+                                .low_value = &low_value_[first],
+                                .high_fence = &high_fence_[first],
+                                .high_value = &high_value_[first],
+                                .gap_value = keeps_gaps_ ? std::nan("") : 0,
+                                .out_stride = out_stride};
+  std::get<const In*&>(std::tie(job.floats, job.doubles)) = in;
+  std::get<Out*&>(std::tie(job.out_floats, job.out_doubles)) = out;
+  kernels::active().scale_columns(job);
+}
+
+void Scaler::apply(Index feature, std::span<const double> values, float* out) const {
+  scale(values.data(), 1, std::ssize(values), feature, 1, out, 1);
+}
+
 template <class T>
-void Scaler::transform(const MatrixView& X, T* out, Index row_stride, Index feature_stride) const {
-  if (X.is_sparse()) {
-    transform_sparse(*this, X, out, row_stride, feature_stride);
-  } else {
-    with_values(X, [&](const auto* values) {
-      transform_dense(*this, values, X, out, row_stride, feature_stride);
+void Scaler::apply_sparse(const MatrixView& X, T* out) const {
+  const Index p = n_features();
+  if (X.n_rows == 0) return;
+  scale(std::vector<double>(p).data(), 0, 1, 0, p, out, 0);
+  for (Index i = 1; i < X.n_rows; ++i) std::copy_n(out, p, out + i * p);
+  for (Index i = 0; i < X.n_rows; ++i) {
+    for_each_nonzero(X, i, [&](std::int32_t column, double value) {
+      const Index f = std::ranges::lower_bound(columns_, column) - columns_.begin();
+      if (f < p && columns_[f] == column) scale(&value, 0, 1, f, 1, out + i * p + f, 0);
     });
   }
-  const bool by_column = row_stride == 1;
-  // Calls update(value, row) in the order of memory.
-  const auto for_each_value = [&](const auto& update) {
-    for (Index f = 0; by_column && f < n_features(); ++f) {
-      for (Index i = 0; i < X.n_rows; ++i) update(out[f * feature_stride + i], i);
-    }
-    for (Index i = 0; !by_column && i < X.n_rows; ++i) {
-      for (Index f = 0, end = n_features(); f < end; ++f) update(out[i * row_stride + f], i);
-    }
-  };
-  if (taming.clip > 0) {
-    const auto inverse_clip = static_cast<T>(1 / taming.clip);
-    for_each_value([=](T& value, Index) { value = soft_clip(value, inverse_clip); });
-  }
-  if (taming.directions) {
-    std::vector<T> factors(X.n_rows, static_cast<T>(1e-12));
-    for_each_value([&](const T& value, Index row) { factors[row] += value * value; });
-    for (T& factor : factors) factor = std::sqrt(static_cast<T>(n_features()) / factor);
-    for_each_value([&](T& value, Index row) { value *= factors[row]; });
-  }
 }
 
 template <class T>
-void Scaler::transform(const MatrixView& X, T* out, Index row_stride, Index feature_stride,
-                       Job& job) const {
-  // Equal parts for the threads; whole tiles, unless the rows are long enough to matter singly.
-  const Index n_parts =
-      round_up(ceil_div(X.n_rows * n_features(), Index{1} << 19), job.n_threads());
-  const Index step = round_up(ceil_div(std::max<Index>(X.n_rows, 1), std::max<Index>(n_parts, 1)),
-                              n_features() > 2000 ? 4 : 64);
-  job.for_ranges(X.n_rows, step, static_cast<double>(X.n_rows * n_features()),
-                 [&](Index begin, Index end, Index) {
-                   transform(row_range(X, begin, end), out + begin * row_stride, row_stride,
-                             feature_stride);
-                 });
+void Scaler::apply(const MatrixView& X, T* out) const {
+  if (X.is_sparse()) return apply_sparse(X, out);
+  const Index p = n_features();
+  with_values(X, [&](const auto* values) {
+    using In = std::remove_cvref_t<decltype(*values)>;
+    for (Index first = 0; first < p; first += kWidth) {
+      const Index count = std::min(kWidth, p - first);
+      const std::int32_t* columns = &columns_[first];
+      if (X.column_stride == 1 && columns[count - 1] - columns[0] == count - 1) {
+        scale(values + columns[0], X.row_stride, X.n_rows, first, count, out + first, p);
+        continue;
+      }
+      // Scattered cells are first copied side by side.
+      std::array<In, kCopiedRows * kWidth> copy;  // NOLINT(*-member-init): written before use
+      const Index step = std::ssize(copy) / count;
+      for (Index row = 0; row < X.n_rows; row += step) {
+        const Index n = std::min(step, X.n_rows - row);
+        for (Index j = 0; j < count; ++j) {
+          const In* cell = values + row * X.row_stride + columns[j] * X.column_stride;
+          for (Index i = 0; i < n; ++i) copy[i * count + j] = cell[i * X.row_stride];
+        }
+        scale(copy.data(), count, n, first, count, out + row * p + first, p);
+      }
+    }
+  });
 }
 
-template void Scaler::transform(const MatrixView&, float*, Index, Index) const;
-template void Scaler::transform(const MatrixView&, double*, Index, Index) const;
-template void Scaler::transform(const MatrixView&, float*, Index, Index, Job&) const;
-template void Scaler::transform(const MatrixView&, double*, Index, Index, Job&) const;
+template void Scaler::apply(const MatrixView&, float*) const;
+template void Scaler::apply(const MatrixView&, double*) const;
 
-float Scaler::transform(double value, Index column) const {
-  const float scaled = ColumnMap<float>(*this, column)(value);
-  return taming.clip > 0 ? soft_clip(scaled, static_cast<float>(1 / taming.clip)) : scaled;
+void Scaler::add_by_column(std::span<const double> by_feature, std::span<double> totals) const {
+  std::vector<double> n_sharing(n_features(), 1);
+  for (const Index f : originals_) ++n_sharing[f];
+  for (Index f = 0; f < n_features(); ++f) totals[columns_[f]] += by_feature[f] / n_sharing[f];
+  for (Index i = 0; i < std::ssize(copies_); ++i) {
+    totals[copies_[i]] += by_feature[originals_[i]] / n_sharing[originals_[i]];
+  }
 }
 
-void Scaler::validate(Index expected_columns) const {
-  // A smaller clip could overflow, and the searches rely on scaled values never being NaN.
-  require_stored(taming.clip == 0 || taming.clip >= 1, "clipping");
-  require_stored(n_columns() == expected_columns && scale.size() == center.size() &&
-                     spread.size() == center.size() && bound.size() == center.size() &&
-                     feature_of.size() == center.size(),
-                 "size of the scaling");
-  require_stored(
-      !columns.empty() && all_below(columns, n_columns()) &&
-          std::ranges::adjacent_find(columns, std::greater_equal()) == columns.end() &&
-          std::ranges::all_of(feature_of, [&](Index f) { return -1 <= f && f < n_features(); }),
-      "list of features");
+void require_features(Index n_features, const MatrixView& X) {
+  require(n_features > 0, "All ", X.n_columns, " feature(s) of X are constant over its ", X.n_rows,
+          " rows, so nothing tells the classes apart. Pass at least one column that varies.");
 }
 
 }  // namespace rpensemble::detail

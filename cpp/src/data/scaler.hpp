@@ -1,73 +1,95 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
-#include "rpensemble/training_data.hpp"
-#include "support/job.hpp"
-#include "support/random.hpp"
+#include "data/column_summary.hpp"
+#include "format/record.hpp"
 
 namespace rpensemble::detail {
 
-/// What is done to scaled values to tame their extremes.
-struct Taming {
-  bool operator==(const Taming&) const = default;
+/// Whether NaN becomes the centre of its column, or stays.
+enum class Gaps : std::uint8_t { centred, kept };
 
-  template <class Archive>
-  void serialize(Archive& archive) {
-    archive(clip, directions);
-  }
+/// Reads the caller's columns as features: it chooses columns, centres and scales them in double
+/// precision, and replaces outliers.
+class Scaler {
+ public:
+  /// What a column's values are measured from, and in.
+  struct Units {
+    double center = 0;
+    double scale = 1;
+  };
 
-  /// If positive, x becomes x / sqrt(1 + (x / clip)^2), which stays within +-clip.
-  double clip = 0;
-  /// Keeps only each row's direction from the centre, by scaling it to a mean square of 1.
-  bool directions = false;
-};
-
-/// Turns the caller's columns into features: centred and scaled in double precision, without
-/// constant columns or copies of earlier ones. NaN becomes the centre.
-struct Scaler {
   Scaler() = default;
-  /// Throws if no column varies.
-  Scaler(const MatrixView& X, Scaling scaling, Job& job);
+  /// Without constant columns or copies of earlier ones.
+  Scaler(const std::vector<ColumnSummary>& summaries, Scaling scaling, Index n_rows,
+         Gaps gaps = Gaps::centred);
+  /// The same columns in their own units, for steps that compare the cells of a row. NaN stays. A
+  /// column is shifted or scaled only if floats could not hold it otherwise.
+  static Scaler in_own_units(const std::vector<ColumnSummary>& summaries, Index n_rows);
+  /// Every column, in a common unit, from summaries for Scaling::none.
+  static Scaler of_all_columns(const std::vector<ColumnSummary>& summaries, bool centred);
+  /// These columns as they are. NaN stays.
+  static Scaler of_columns(std::vector<std::int32_t> columns, Index n_columns);
+  static Units units_of(const ColumnSummary& summary, Scaling scaling);
 
-  [[nodiscard]] Index n_columns() const { return std::ssize(center); }
-  [[nodiscard]] Index n_features() const { return std::ssize(columns); }
+  Scaler(const Record& record, Index n_columns);
+  [[nodiscard]] Record record() const;
 
-  /// The same scaling of other columns, in ascending order.
-  [[nodiscard]] Scaler for_columns(std::vector<std::int32_t> chosen) const;
-
-  /// out[i * row_stride + f * feature_stride] for all rows of X and all features.
-  template <class T>
-  void transform(const MatrixView& X, T* out, Index row_stride, Index feature_stride) const;
-  /// The same, in parallel.
-  template <class T>
-  void transform(const MatrixView& X, T* out, Index row_stride, Index feature_stride,
-                 Job& job) const;
-  /// One value of one column, without Taming::directions.
-  [[nodiscard]] float transform(double value, Index column) const;
-
-  void validate(Index expected_columns) const;
-
-  template <class Archive>
-  void serialize(Archive& archive) {
-    archive(columns, feature_of, center, scale, bound, spread, unit, taming);
-  }
-
-  /// The column of each feature.
-  std::vector<std::int32_t> columns;
-  /// For each column: its feature, that of the column it copies, or -1.
-  std::vector<std::int32_t> feature_of;
-  std::vector<double> center;
-  std::vector<double> scale;
-  /// Scaled values stop at plus or minus this. It is finite only for columns with wild cells.
-  std::vector<double> bound;
-  /// A typical change in each column, in scaled units.
-  std::vector<double> spread;
+  [[nodiscard]] Index n_columns() const { return n_columns_; }
+  [[nodiscard]] Index n_features() const { return std::ssize(columns_); }
+  /// The column of each feature, ascending.
+  [[nodiscard]] const std::vector<std::int32_t>& columns() const { return columns_; }
   /// A power of two that divides everything, and keeps unscaled data within the range of floats.
-  double unit = 1;
-  Taming taming;
-  /// Tells the rows that it was fitted to from others. It is not saved.
-  Key digest = 0;
+  [[nodiscard]] double unit() const { return unit_; }
+  [[nodiscard]] bool keeps_gaps() const { return keeps_gaps_; }
+  /// A typical change in each feature.
+  [[nodiscard]] const std::vector<double>& spreads() const { return spread_; }
+
+  /// The same scaling of some of its features, in ascending order.
+  [[nodiscard]] Scaler for_features(std::span<const std::int32_t> features) const;
+
+  /// Writes rows x features, as floats or doubles.
+  template <class T>
+  void apply(const MatrixView& X, T* out) const;
+  /// Scales some values of one feature.
+  void apply(Index feature, std::span<const double> values, float* out) const;
+
+  /// Adds each feature's value to its column's total. Copies of a column share it.
+  void add_by_column(std::span<const double> by_feature, std::span<double> totals) const;
+
+ private:
+  void choose_columns(const std::vector<ColumnSummary>& summaries, Scaling scaling);
+  void add_feature(const ColumnSummary& summary, Units units, Index n_rows);
+  void drop_limits();
+  void set_factors();
+  template <class In, class Out>
+  void scale(const In* in, Index in_stride, Index n_rows, Index first, Index count, Out* out,
+             Index out_stride) const;
+  template <class T>
+  void apply_sparse(const MatrixView& X, T* out) const;
+
+  Index n_columns_ = 0;
+  std::vector<std::int32_t> columns_;
+  std::vector<double> center_;
+  std::vector<double> scale_;
+  double unit_ = 1;
+  /// 1 / scale / unit
+  std::vector<double> factor_;
+  /// In scaled units. A value beyond a fence becomes that side's value.
+  std::vector<float> low_fence_;
+  std::vector<float> low_value_;
+  std::vector<float> high_fence_;
+  std::vector<float> high_value_;
+  bool keeps_gaps_ = false;
+  std::vector<double> spread_;
+  /// Columns that copy another, and the feature of each.
+  std::vector<std::int32_t> copies_;
+  std::vector<std::int32_t> originals_;
 };
+
+/// Throws unless there is a feature.
+void require_features(Index n_features, const MatrixView& X);
 
 }  // namespace rpensemble::detail

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "kernels/lane_buffer.hpp"
-#include "projection/gram.hpp"
+#include "algebra/cholesky.hpp"
+#include "ensemble/projection/lane_buffer.hpp"
 
 namespace rpensemble::detail {
 
 bool LinearShortcut::pays(const Design& design, const Shape& shape, const Base& base,
-                          const Sample& sample, Index block_size) {
+                          const SortedRows& sample, Index block_size) {
   if (!base.linear() || sample.leave_one_out || shape.support > 0 ||
       design.plain_rows() == nullptr) {
     return false;
@@ -20,7 +20,7 @@ bool LinearShortcut::pays(const Design& design, const Shape& shape, const Base& 
   return with < n * shape.d * 3 / 4 && p < 5 * block_size * shape.d && p < n;
 }
 
-LinearShortcut::LinearShortcut(const Design& design, const Layout& layout, const Sample& sample,
+LinearShortcut::LinearShortcut(const Design& design, const Layout& layout, const SortedRows& sample,
                                Job& job)
     : rows_(design.plain_rows()), layout_(layout), sample_(sample), p_(design.n_features()) {
   using Row = Eigen::Map<const Eigen::RowVectorXf>;
@@ -39,7 +39,7 @@ LinearShortcut::LinearShortcut(const Design& design, const Layout& layout, const
     const Index k = class_at(sample, position);
     Eigen::Map<Eigen::RowVectorXd>(out, p_) = (row(position) - means.row(k)).reverse();
   };
-  const GramFactor factor(centred, n_fitted(sample), p_, job);
+  const Cholesky factor(gram_matrix<double>(centred, n_fitted(sample), p_, job), job);
 
   // A row of zeros stands in for a scatter of rank 0.
   const Index n_rows = n_classes + std::max<Index>(factor.rank(), 1);
@@ -75,7 +75,7 @@ unsigned LinearShortcut::score(const float* coefficients, const Base& base, Scor
   summarise.a_depths = depths_.data();
   kernel.multiply_floats(summarise);
   float* slopes = lane_room(scratch.parameters, spec.d + 1, n_contrasts);
-  const unsigned fragile = kernel.fit_linear_summary(
+  const unsigned ill_conditioned = kernel.fit_linear_summary(
       {spec.d, false, static_cast<float>(spec.shrinkage)}, projected, n_rows - n_classes, sample_,
       slopes, room(scratch.bytes, kernel.scratch_bytes(spec.d, n_classes, false)));
   float* directions = lane_room(scratch.directions, p_, n_contrasts);
@@ -90,10 +90,11 @@ unsigned LinearShortcut::score(const float* coefficients, const Base& base, Scor
     kernel.multiply_floats(classify);
     kernel.linear_scores(slopes + spec.d * n_contrasts * kernel.lanes, n_classes, products, count,
                          class_scores);
-    if (spec.smooth) kernel.to_probabilities(class_scores, count, n_classes, true);
-    judge_rows(class_scores, first, count, sample_, {spec.smooth, scores.losses.data(), nullptr});
+    if (spec.squared_error) kernel.to_probabilities(class_scores, count, n_classes, true);
+    add_loss(class_scores, first, count, sample_,
+             {spec.squared_error, scores.losses.data(), nullptr});
   }
-  return fragile;
+  return ill_conditioned;
 }
 
 }  // namespace rpensemble::detail

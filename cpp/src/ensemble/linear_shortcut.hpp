@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "bases/base.hpp"
-#include "projection/design.hpp"
+#include "ensemble/bases/base.hpp"
+#include "ensemble/projection/design.hpp"
 
 namespace rpensemble::detail {
 
@@ -22,10 +22,10 @@ class LinearShortcut {
   };
 
   /// It does not depend on the number of blocks, so that parts of a search agree with the whole.
-  static bool pays(const Design& design, const Shape& shape, const Base& base, const Sample& sample,
-                   Index block_size);
+  static bool pays(const Design& design, const Shape& shape, const Base& base,
+                   const SortedRows& sample, Index block_size);
 
-  LinearShortcut(const Design& design, const Layout& layout, const Sample& sample, Job& job);
+  LinearShortcut(const Design& design, const Layout& layout, const SortedRows& sample, Job& job);
 
   /// `coefficients` is p x d in lanes. Returns a bit for each lane that single precision fails.
   unsigned score(const float* coefficients, const Base& base, Scores& scores,
@@ -34,7 +34,7 @@ class LinearShortcut {
  private:
   const float* rows_;
   const Layout& layout_;
-  Sample sample_;
+  SortedRows sample_;
   Index p_;
   /// The class means and then the root, each row zero after its depth.
   Buffer<float> summary_;

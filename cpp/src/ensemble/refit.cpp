@@ -2,57 +2,70 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
+#include "ensemble/output_sum.hpp"
 #include "ensemble/sensitivity.hpp"
-#include "kernels/lane_buffer.hpp"
 
 namespace rpensemble::detail {
 namespace {
 
+std::vector<double> winner_errors(const Search& search, const std::vector<Winner>& winners) {
+  std::vector<double> errors(winners.size());
+  for (Index block = 0; block < std::ssize(winners); ++block) {
+    errors[block] =
+        search.rows(block % search.problem().n_splits()).error_rate(winners[block].loss);
+  }
+  return errors;
+}
+
 /// An error one binomial standard error above the best costs a factor of e.
-std::vector<float> block_weights(const Search& search, const std::vector<Winner>& winners) {
-  std::vector<float> weights(winners.size(), 1);
-  if (search.family().block_weights == BlockWeights::uniform) return weights;
-  const std::vector<double> errors = winner_errors(search, winners);
+std::vector<float> block_weights(const Search& search, const std::vector<double>& errors) {
+  std::vector<float> weights(errors.size(), 1);
+  if (search.settings().block_weights == BlockWeights::uniform) return weights;
   const double least = std::ranges::min(errors);
-  const double rate = 2 * std::sqrt(static_cast<double>(n_tested(search.rows(0).sample())));
+  const double rate = 2 * std::sqrt(static_cast<double>(n_tested(search.rows(0).sorted_rows())));
   for (Index block = 0; block < std::ssize(errors); ++block) {
     weights[block] = static_cast<float>(std::exp(-std::min(rate * (errors[block] - least), 50.0)));
   }
   return weights;
 }
 
-/// Winners of one split that are refitted together, and their ballots on its voted rows.
+/// Winners of one split that are refitted together.
 struct Batch {
   std::vector<Index> blocks;
+  /// [row that they score][even or odd lanes][class]
   std::vector<double> totals;
 };
 
 struct Scratch : SearchScratch {
-  Heads heads;
-  BallotBox box;
+  FittedBatch fitted;
+  alignas(64) std::array<float, kernels::kMaxLanes> weights = {};
+  OutputSum sum;
+  Buffer<float> held_out;
   Buffer<float> inputs;
 };
 
 class Refitter {
  public:
-  Refitter(const Search& search, const Round& round, const std::vector<Winner>& winners)
+  Refitter(const Search& search, const Round& round, const std::vector<Winner>& winners,
+           std::vector<float> weights)
       : search_(search),
         problem_(search.problem()),
         base_(search.base()),
         round_(round),
         winners_(winners),
-        weights_(block_weights(search, winners)),
-        whole_({all_rows(problem_.labels.n_rows()), {}}, problem_.labels, problem_.costs),
+        weights_(std::move(weights)),
+        whole_({numbers_below(problem_.n_rows()), {}}, problem_.labels, problem_.costs,
+               Priors::own),
         members_(winners.size()) {
     if (!problem_.cross_fitted()) layouts_.push_back(search.rows(0).layout());
     for (Index i = 0; problem_.cross_fitted() && i < problem_.n_splits(); ++i) {
-      layouts_.emplace_back(problem_.splits[i], problem_.labels, problem_.costs);
+      layouts_.emplace_back(problem_.splits[i], problem_.labels, problem_.costs,
+                            Priors::of_all_rows);
     }
   }
 
-  FittedFamily run(Job& job) && {
+  std::vector<Member> run(HeldOut& held_out, Job& job) && {
     const Index n_splits = problem_.n_splits();
     std::vector<Batch> batches;
     for (Index split = 0; split < n_splits; ++split) {
@@ -61,12 +74,10 @@ class Refitter {
         batches.back().blocks.push_back(block);
       }
     }
-    // Batches are counted in order, a wave at a time, which bounds memory and fixes the rounding.
-    const Index n = problem_.labels.n_rows();
-    TrainingVotes votes = {std::vector<double>(n * problem_.labels.n_classes()),
-                           std::vector<double>(n)};
+    // Batches are added in order, a wave at a time, which bounds memory and fixes the rounding.
+    const Index n = problem_.n_rows();
     std::vector<Scratch> scratches(job.n_threads());
-    const Index wave = std::max(job.n_threads(), (Index{1} << 22) / std::ssize(votes.shares));
+    const Index wave = std::max(job.n_threads(), (Index{1} << 22) / (n * problem_.n_classes()));
     for (Index first = 0; first < std::ssize(batches); first += wave) {
       const Index count = std::min(wave, std::ssize(batches) - first);
       job.for_each(count, static_cast<double>(4 * count * lanes()) * search_.nanoseconds(n),
@@ -75,59 +86,58 @@ class Refitter {
                      refit_batch(batches[first + i], scratches[thread]);
                      job.advance(std::ssize(batches[first + i].blocks));
                    });
-      for (Index i = first; i < first + count; ++i) add_votes(std::move(batches[i]), votes);
+      for (Index i = first; i < first + count; ++i) add_scores(std::move(batches[i]), held_out);
     }
-    const Index n_classes = problem_.labels.n_classes();
-    for (Index i = 0; i < std::ssize(votes.shares); ++i) {
-      if (votes.covers(i / n_classes)) votes.shares[i] /= votes.weights[i / n_classes];
-    }
-    members_.resize(std::min(std::ssize(members_), search_.family().n_blocks));
-    return {{search_.family().recipe, 0, std::move(members_)}, std::move(votes)};
+    return std::move(members_);
   }
 
  private:
-  [[nodiscard]] const Layout& layout_of(const Batch& batch) const {
-    return layouts_[batch.blocks[0] % problem_.n_splits()];
+  [[nodiscard]] Index split_of(const Batch& batch) const {
+    return batch.blocks[0] % problem_.n_splits();
   }
-  [[nodiscard]] bool leaves_one_out() const {
-    return search_.family().error == ErrorEstimate::leave_one_out;
+  [[nodiscard]] SortedRows training_rows(const Layout& layout) const {
+    return layout.on_training_rows(search_.settings().error == ErrorEstimate::leave_one_out);
   }
 
   void refit_batch(Batch& batch, Scratch& scratch) {
-    const Index n = problem_.labels.n_rows();
-    const Index n_lanes = lanes();
-    const Shape& shape = search_.shape();
-    Heads& heads = scratch.heads;
-    heads.n_lanes = std::ssize(batch.blocks);
-    alignas(64) std::array<float, kernels::kMaxLanes> weights = {};
-    for (Index lane = 0; lane < n_lanes; ++lane) {
-      const Index block = batch.blocks[std::min(lane, heads.n_lanes - 1)];
-      search_.draw(round_, block, winners_[block].candidate, lane, scratch.draws);
-      heads.settings[lane] = winners_[block].setting;
-      weights[lane] = lane < heads.n_lanes ? weights_[block] : 0;
-    }
-    const Layout& layout = layout_of(batch);
-    float* z = search_.design().project(shape, scratch.draws, layout, n, scratch.design);
-    batch.totals = problem_.cross_fitted() ? vote_held_out(z, layout, weights.data(), scratch)
-                                           : vote_as_scored(z, weights.data(), scratch);
+    redraw(batch, scratch);
+    const Layout& layout = layouts_[split_of(batch)];
+    float* z = search_.design().project(search_.shape(), scratch.draws, layout, problem_.n_rows(),
+                                        scratch.design);
+    batch.totals =
+        problem_.cross_fitted() ? score_held_out(z, layout, scratch) : vote_as_scored(z, scratch);
+    reorder(z, search_.shape().d * lanes(), layout);
+    fit_members(batch, z, scratch);
+  }
 
-    reorder(z, shape.d * n_lanes, layout);
-    Sample sample = whole_.on_training_rows(leaves_one_out());
-    // Held-out votes say nothing of a member that stops borrowing when it gets a few more rows.
-    if (problem_.cross_fitted()) sample.model_starts = layout.on_training_rows(false).fit_starts;
-    base_.fit(z, sample, heads, scratch.base);
-    const Buffer<float> sensitivities =
-        measure_sensitivities(base_, heads, sample, z, scratch.base);
-    for (Index lane = 0; lane < heads.n_lanes; ++lane) {
-      const auto features = scratch.draws.features.begin() + lane * shape.support;
+  void redraw(const Batch& batch, Scratch& scratch) const {
+    const Index count = scratch.fitted.n_lanes = std::ssize(batch.blocks);
+    for (Index lane = 0; lane < lanes(); ++lane) {
+      const Index block = batch.blocks[std::min(lane, count - 1)];
+      search_.draw(round_, block, winners_[block].candidate, lane, scratch.draws);
+      scratch.fitted.settings[lane] = winners_[block].setting;
+      scratch.weights[lane] = lane < count ? weights_[block] : 0;
+    }
+  }
+
+  /// `z` is in the layout of all rows.
+  void fit_members(const Batch& batch, const float* z, Scratch& scratch) {
+    FittedBatch& fitted = scratch.fitted;
+    const SortedRows rows = training_rows(whole_);
+    base_.fit(z, rows, fitted, scratch.base);
+    const Buffer<float> sensitivities = measure_sensitivities(base_, fitted, rows, z, scratch.base);
+    const Index support = search_.shape().support;
+    for (Index lane = 0; lane < fitted.n_lanes; ++lane) {
+      const auto features = scratch.draws.features.begin() + lane * support;
       members_[batch.blocks[lane]] = {
           .key = scratch.draws.keys[lane],
-          .features = {features, features + shape.support},
-          .weight = weights[lane],
-          .setting = heads.settings[lane],
-          .map = read_lane<float>(heads.map.data(), std::ssize(heads.map) / n_lanes, lane),
-          .parameters = read_lane<float>(heads.parameters.data(), base_.n_parameters(n), lane),
-          .custom = heads.custom.empty() ? nullptr : heads.custom[lane],
+          .features = {features, features + support},
+          .weight = scratch.weights[lane],
+          .setting = fitted.settings[lane],
+          .map = read_lane<float>(fitted.map.data(), std::ssize(fitted.map) / lanes(), lane),
+          .parameters = read_lane<float>(fitted.parameters.data(),
+                                         base_.n_parameters(problem_.n_rows()), lane),
+          .custom = fitted.custom.empty() ? nullptr : fitted.custom[lane],
           .sensitivities =
               read_lane<float>(sensitivities.data(), base_.n_inputs() * kProbes, lane)};
     }
@@ -149,45 +159,52 @@ class Refitter {
     }
   }
 
-  std::vector<double> vote_held_out(const float* z, const Layout& layout, const float* weights,
-                                    Scratch& scratch) const {
-    const Sample sample = layout.on_training_rows(leaves_one_out());
-    base_.fit(z, sample, scratch.heads, scratch.base);
-    const float* held_out = z + layout.n_train() * search_.shape().d * lanes();
-    scratch.box.open(layout.n_test(), sample.n_classes);
-    scratch.box.cast(base_, search_.family().recipe.ballot, scratch.heads, sample, weights,
-                     map_inputs(base_, scratch.heads, held_out, layout.n_test(), scratch.inputs),
-                     scratch.base);
-    std::vector<double> totals(layout.n_test() * sample.n_classes);
-    scratch.box.count(1, sample.n_classes, totals.data());
-    return totals;
+  std::vector<double> score_held_out(const float* z, const Layout& layout, Scratch& scratch) const {
+    const SortedRows rows = training_rows(layout);
+    base_.fit(z, rows, scratch.fitted, scratch.base);
+    const Index n = layout.n_test();
+    const Index d = search_.shape().d;
+    const float* held_out = z + layout.n_train() * d * lanes();
+    if (const auto stretch = static_cast<float>(search_.settings().held_out_stretch);
+        stretch != 1) {
+      float* longer = lane_room(scratch.held_out, n, d);
+      std::transform(held_out, held_out + n * d * lanes(), longer,
+                     [=](float x) { return x * stretch; });
+      held_out = longer;
+    }
+    scratch.sum.reset(n, rows.n_classes);
+    scratch.sum.add(base_, search_.settings().member.output, scratch.fitted, rows,
+                    scratch.weights.data(),
+                    map_inputs(base_, scratch.fitted, held_out, n, scratch.inputs), scratch.base);
+    return scratch.sum.totals_by_half();
   }
 
-  std::vector<double> vote_as_scored(const float* z, const float* weights, Scratch& scratch) const {
-    const Sample sample = search_.rows(0).sample();
-    const Index n = n_tested(sample);
+  std::vector<double> vote_as_scored(const float* z, Scratch& scratch) const {
+    const SortedRows rows = search_.rows(0).sorted_rows();
+    const Index n = n_tested(rows);
+    const Index n_lanes = lanes();
     float* decisions = lane_room(scratch.inputs, n, 1);
-    base_.score({z, scratch.heads.n_lanes}, sample, decisions, scratch.base);
-    std::vector<double> totals(n * sample.n_classes);
-    for (Index i = 0; i < n; ++i, decisions += lanes()) {
-      for (Index lane = 0; lane < scratch.heads.n_lanes; ++lane) {
-        totals[i * sample.n_classes + static_cast<Index>(decisions[lane])] += weights[lane];
+    base_.score({z, scratch.fitted.n_lanes}, rows, decisions, scratch.base);
+    std::vector<double> totals(2 * n * rows.n_classes);
+    for (Index i = 0; i < n; ++i, decisions += n_lanes) {
+      for (Index lane = 0; lane < scratch.fitted.n_lanes; ++lane) {
+        totals[(2 * i + lane % 2) * rows.n_classes + static_cast<Index>(decisions[lane])] +=
+            scratch.weights[lane];
       }
     }
     return totals;
   }
 
-  void add_votes(Batch batch, TrainingVotes& votes) const {
-    const Index n_classes = problem_.labels.n_classes();
-    const Layout& layout = layout_of(batch);
+  void add_scores(Batch batch, HeldOut& held_out) const {
+    const Index n_classes = problem_.n_classes();
+    const Layout& layout = layouts_[split_of(batch)];
     const std::int32_t* rows = layout.order().data() + (layout.n_test() > 0 ? layout.n_train() : 0);
-    double weight = 0;
-    for (const Index block : batch.blocks) weight += weights_[block];
+    std::array<double, 2> weights = {};
+    for (Index lane = 0; lane < std::ssize(batch.blocks); ++lane)
+      weights[lane % 2] += weights_[batch.blocks[lane]];
     for (Index i = 0; i < std::ssize(batch.totals) / n_classes; ++i) {
-      votes.weights[rows[i]] += weight;
-      for (Index k = 0; k < n_classes; ++k) {
-        votes.shares[rows[i] * n_classes + k] += batch.totals[i * n_classes + k];
-      }
+      held_out.add(split_of(batch), static_cast<int>(i % 2), rows[i / 2],
+                   &batch.totals[i * n_classes], weights[i % 2]);
     }
   }
 
@@ -204,18 +221,24 @@ class Refitter {
 
 }  // namespace
 
-std::vector<double> winner_errors(const Search& search, const std::vector<Winner>& winners) {
-  std::vector<double> errors(winners.size());
-  for (Index block = 0; block < std::ssize(winners); ++block) {
-    errors[block] =
-        search.rows(block % search.problem().n_splits()).error_rate(winners[block].loss);
-  }
-  return errors;
-}
-
-FittedFamily refit(const Search& search, const Round& round, const std::vector<Winner>& winners,
-                   Job& job) {
-  return Refitter(search, round, winners).run(job);
+LearnerFit refit(const Search& search, const Round& round, SearchRecord record, Job& job) {
+  const Problem& problem = search.problem();
+  std::vector<double> errors = winner_errors(search, record.back());
+  HeldOut held_out(problem);
+  std::vector<Member> members =
+      Refitter(search, round, record.back(), block_weights(search, errors)).run(held_out, job);
+  // Every split has a block, even where fewer were asked for.
+  members.resize(std::min<Index>(std::ssize(members), search.settings().n_blocks));
+  errors.resize(members.size());
+  EnsembleParts parts = {search.settings().member,
+                         search.design().space(),
+                         problem.labels.counts,
+                         problem.costs,
+                         kProbes,
+                         std::move(members)};
+  return {std::make_shared<Ensemble>(std::move(parts),
+                                     SearchReport{std::move(record), std::move(errors)}),
+          std::move(held_out)};
 }
 
 }  // namespace rpensemble::detail

@@ -8,10 +8,7 @@
 
 namespace rpensemble::detail {
 
-/// The winners of each round. What it already holds is not searched again.
-using SearchRecord = std::vector<std::vector<Winner>>;
-
 /// Completes the record, and returns the last round.
-Round run_rounds(const Search& search, SearchRecord& record, Job& job);
+Round run_rounds(const Search& search, const TrainingSet& set, SearchRecord& record, Job& job);
 
 }  // namespace rpensemble::detail

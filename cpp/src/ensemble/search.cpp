@@ -5,16 +5,24 @@
 #include <mutex>
 #include <utility>
 
-#include "kernels/lane_buffer.hpp"
+#include "ensemble/projection/lane_buffer.hpp"
 
 namespace rpensemble::detail {
 namespace {
 
-Split selection_split(const Rows& rows, const Problem& problem, const Family& family, Key key) {
+Split selection_split(const Rows& rows, const Problem& problem, const EnsembleSettings& settings,
+                      Key key) {
   Rows kept =
-      subsample(rows, family.most_selection_rows, problem.labels, derive(key, Stream::subsample));
-  if (family.error != ErrorEstimate::split) return {std::move(kept), {}};
-  return split_rows(kept, family.validation_fraction, problem.labels, derive(key, Stream::halves));
+      subsample(rows, settings.most_selection_rows, problem.labels, derive(key, Stream::subsample));
+  if (settings.error != ErrorEstimate::split) return {std::move(kept), {}};
+  return split_rows(kept, settings.validation_fraction, problem.labels,
+                    derive(key, Stream::halves));
+}
+
+/// Past this, finding the span costs more than it saves, or takes too much memory. It does not
+/// depend on the number of blocks, so that parts of a search agree with the whole.
+Index most_spanned_rows(const EnsembleSettings& settings) {
+  return std::clamp<Index>(100 * settings.block_size * settings.member.base.d, 3000, 12'000);
 }
 
 /// Candidates [begin, end) of one split, numbered through its blocks from first_block on.
@@ -26,22 +34,20 @@ struct Task {
 
 }  // namespace
 
-Round::Round(Index round_number, std::vector<std::vector<double>> feature_weights, Index n_features)
-    : number(round_number), weights(std::move(feature_weights)) {
-  for (const auto& own : weights) odds.emplace_back(n_features, own);
+SelectionRows::SelectionRows(const Rows& rows, const Problem& problem,
+                             const EnsembleSettings& settings, Key key)
+    : layout_(selection_split(rows, problem, settings, key), problem.labels, problem.costs,
+              Priors::own),
+      leave_one_out_(settings.error == ErrorEstimate::leave_one_out) {
+  layout_.merge_groups(settings.most_left_out_sets);
 }
 
-SelectionRows::SelectionRows(const Rows& rows, const Problem& problem, const Family& family,
-                             Key key)
-    : layout_(selection_split(rows, problem, family, key), problem.labels, problem.costs),
-      leave_one_out_(family.error == ErrorEstimate::leave_one_out) {}
-
-Sample SelectionRows::sample() const {
+SortedRows SelectionRows::sorted_rows() const {
   return layout_.n_test() > 0 ? layout_.on_test_rows() : layout_.on_training_rows(leave_one_out_);
 }
 
 double SelectionRows::error_rate(float loss) const {
-  const Sample own = sample();
+  const SortedRows own = sorted_rows();
   double total = 0;
   for (Index k = 0; k < own.n_classes; ++k) {
     total += own.costs[k] * static_cast<double>(own.test_starts[k + 1] - own.test_starts[k]);
@@ -49,58 +55,61 @@ double SelectionRows::error_rate(float loss) const {
   return std::min(loss / total, 1.0);
 }
 
-Search::Search(const Problem& problem, const Design& design, const Family& family)
+Search::Search(const Features& features, const Problem& problem, const EnsembleSettings& settings,
+               Job& job, Candidates candidates)
     : problem_(problem),
-      design_(design),
-      family_(family),
-      sampler_(find_sampler(family.recipe.projection)),
-      base_(make_base(family.recipe.base)),
-      shape_(family.recipe.shape(*base_)),
-      n_blocks_(std::max(family.n_blocks, problem.n_splits())),
-      block_size_(family.block_size) {
+      features_(features),
+      settings_(settings),
+      sampler_(find_sampler(settings.member.projection)),
+      base_(make_base(settings.member.base)),
+      shape_(settings.member.shape(*base_)),
+      design_(features, shape_, candidates == Candidates::drawn ? most_spanned_rows(settings) : 0,
+              job),
+      n_blocks_(std::max(settings.n_blocks, problem.n_splits())),
+      block_size_(settings.block_size) {
   if (sampler_.enumerate != nullptr) {
     const Blocks blocks = sampler_.enumerate({n_blocks_ / problem.n_splits(), block_size_},
-                                             shape_.d, design.n_features());
+                                             shape_.d, design_.n_features());
     n_blocks_ = blocks.count * problem.n_splits();
     block_size_ = blocks.size;
   }
   for (Index split = 0; split < problem.n_splits(); ++split) {
-    rows_.emplace_back(problem.splits[split].train, problem, family, derive(family.key, split));
+    rows_.emplace_back(problem.splits[split].train, problem, settings, derive(settings.key, split));
   }
 }
 
 double Search::nanoseconds(Index n_rows) const {
   if (!base_->thread_safe()) return 0;
-  const auto products = static_cast<double>(leading_rows(shape_, design_.frame()) * shape_.d);
+  const auto products = static_cast<double>(leading_rows(shape_, *design_.space()) * shape_.d);
   return static_cast<double>(n_rows) * (products / 150 + base_->nanoseconds(n_rows)) + 50;
 }
 
 void Search::draw(const Round& round, Index block, Index candidate, Index lane,
                   Draws& draws) const {
-  const Key key = derive(family_.key, Stream::blocks, round.number, block, candidate);
+  const Key key = derive(settings_.key, Stream::blocks, round.number, block, candidate);
   draws.keys[lane] = key;
   if (shape_.support == 0) return;
   draws.features.resize(lanes() * shape_.support);
   const Index n_splits = problem_.n_splits();
   sampler_.choose({key, block / n_splits, n_blocks_ / n_splits, candidate},
-                  round.odds[block % n_splits],
+                  round.distributions[block % n_splits],
                   std::span(draws.features).subspan(lane * shape_.support, shape_.support));
 }
 
 Scores Search::score(const SelectionRows& rows, const std::optional<LinearShortcut>& shortcut,
                      Index n_lanes, SearchScratch& scratch) const {
   Scores quick;
-  const unsigned fragile =
+  const unsigned ill_conditioned =
       shortcut
-          ? shortcut->score(scratch.design.drawer.leading(shape_, design_.frame(), scratch.draws),
+          ? shortcut->score(scratch.design.drawer.leading(shape_, *design_.space(), scratch.draws),
                             *base_, quick, scratch.shortcut)
           : ~0U;
-  if (fragile == 0) return quick;
+  if (ill_conditioned == 0) return quick;
   const float* z =
       design_.project(shape_, scratch.draws, rows.layout(), rows.n_rows(), scratch.design);
-  Scores scores = base_->score({z, n_lanes}, rows.sample(), nullptr, scratch.base);
+  Scores scores = base_->score({z, n_lanes}, rows.sorted_rows(), nullptr, scratch.base);
   for (Index lane = 0; lane < n_lanes; ++lane) {
-    if ((fragile >> lane & 1U) == 0) scores.losses[lane] = quick.losses[lane];
+    if ((ill_conditioned >> lane & 1U) == 0) scores.losses[lane] = quick.losses[lane];
   }
   return scores;
 }
@@ -122,8 +131,8 @@ std::vector<Winner> Search::run(const Round& round, Index first, Index end, Job&
   std::vector<std::optional<LinearShortcut>> shortcuts(n_splits);
   for (Index split = 0; split < n_splits; ++split) {
     const SelectionRows& own = rows_[split];
-    if (LinearShortcut::pays(design_, shape_, *base_, own.sample(), block_size_)) {
-      shortcuts[split].emplace(design_, own.layout(), own.sample(), job);
+    if (LinearShortcut::pays(design_, shape_, *base_, own.sorted_rows(), block_size_)) {
+      shortcuts[split].emplace(design_, own.layout(), own.sorted_rows(), job);
     }
   }
 

@@ -6,32 +6,17 @@
 #include <optional>
 #include <vector>
 
-#include "ensemble/family.hpp"
 #include "ensemble/linear_shortcut.hpp"
-#include "projection/design.hpp"
+#include "ensemble/projection/design.hpp"
+#include "ensemble/settings.hpp"
 
 namespace rpensemble::detail {
 
-struct Winner {
-  std::int32_t candidate = 0;
-  std::int32_t setting = 0;
-  /// The total cost of its errors.
-  float loss = std::numeric_limits<float>::infinity();
-
-  template <class Archive>
-  void serialize(Archive& archive) {
-    archive(candidate, setting, loss);
-  }
-};
-
-/// One round of a family's search.
+/// One round of an ensemble's search.
 struct Round {
-  Round(Index round_number, std::vector<std::vector<double>> feature_weights, Index n_features);
-
-  Index number;
-  /// For each split; empty for equal weights.
-  std::vector<std::vector<double>> weights;
-  std::vector<FeatureOdds> odds;
+  Index number = 0;
+  /// For each split.
+  std::vector<FeatureDistribution> distributions;
 };
 
 struct SearchScratch {
@@ -44,11 +29,12 @@ struct SearchScratch {
 /// The rows on which a split's candidates are scored.
 class SelectionRows {
  public:
-  SelectionRows(const Rows& rows, const Problem& problem, const Family& family, Key key);
+  SelectionRows(const Rows& rows, const Problem& problem, const EnsembleSettings& settings,
+                Key key);
 
   [[nodiscard]] const Layout& layout() const { return layout_; }
   [[nodiscard]] Index n_rows() const { return layout_.n_train() + layout_.n_test(); }
-  [[nodiscard]] Sample sample() const;
+  [[nodiscard]] SortedRows sorted_rows() const;
   [[nodiscard]] double error_rate(float loss) const;
 
  private:
@@ -56,13 +42,19 @@ class SelectionRows {
   bool leave_one_out_;
 };
 
+enum class Candidates : std::uint8_t { drawn, given };
+
 class Search {
  public:
-  Search(const Problem& problem, const Design& design, const Family& family);
+  /// The arguments have to outlive it. Only drawn candidates can be searched in the span of the
+  /// rows.
+  Search(const Features& features, const Problem& problem, const EnsembleSettings& settings,
+         Job& job, Candidates candidates = Candidates::drawn);
 
   [[nodiscard]] const Problem& problem() const { return problem_; }
+  [[nodiscard]] const Features& features() const { return features_; }
   [[nodiscard]] const Design& design() const { return design_; }
-  [[nodiscard]] const Family& family() const { return family_; }
+  [[nodiscard]] const EnsembleSettings& settings() const { return settings_; }
   [[nodiscard]] const Base& base() const { return *base_; }
   [[nodiscard]] const Shape& shape() const { return shape_; }
   [[nodiscard]] const SelectionRows& rows(Index split) const { return rows_[split]; }
@@ -72,7 +64,7 @@ class Search {
   /// A rough cost of one candidate on so many rows, for Job::for_each.
   [[nodiscard]] double nanoseconds(Index n_rows) const;
 
-  /// Puts a candidate in a lane. It depends on nothing but these numbers and the family's key.
+  /// Puts a candidate in a lane. It depends on nothing but these numbers and the ensemble's key.
   void draw(const Round& round, Index block, Index candidate, Index lane, Draws& draws) const;
 
   /// The winners of blocks [first, end), the first candidate on a tie.
@@ -84,11 +76,12 @@ class Search {
                Index n_lanes, SearchScratch& scratch) const;
 
   const Problem& problem_;
-  const Design& design_;
-  const Family& family_;
+  const Features& features_;
+  const EnsembleSettings& settings_;
   const Sampler& sampler_;
   std::unique_ptr<Base> base_;
   Shape shape_;
+  Design design_;
   Index n_blocks_;
   Index block_size_;
   std::vector<SelectionRows> rows_;

@@ -3,13 +3,13 @@
 #include <Eigen/Core>
 #include <algorithm>
 
-#include "ensemble/committee.hpp"
-#include "kernels/lane_buffer.hpp"
+#include "ensemble/projection/lane_buffer.hpp"
 
 namespace rpensemble::detail {
 
-Buffer<float> measure_sensitivities(const Base& base, const Heads& heads, const Sample& sample,
-                                    const float* z, BaseScratch& scratch) {
+Buffer<float> measure_sensitivities(const Base& base, const FittedBatch& fitted,
+                                    const SortedRows& sample, const float* z,
+                                    BaseScratch& scratch) {
   const Index n_lanes = lanes();
   const Index n_inputs = base.n_inputs();
   const Index n_classes = sample.n_classes;
@@ -25,7 +25,7 @@ Buffer<float> measure_sensitivities(const Base& base, const Heads& heads, const 
   Buffer<float> mapped;
   // A column for each probe, holding its inputs in lanes.
   const Eigen::Map<const Eigen::ArrayXXf> probes(
-      map_inputs(base, heads, rows.data(), kProbes, mapped), n_inputs * n_lanes, kProbes);
+      map_inputs(base, fitted, rows.data(), kProbes, mapped), n_inputs * n_lanes, kProbes);
   const Eigen::ArrayXf means = probes.rowwise().mean();
   const Eigen::ArrayXf steps =
       (probes.colwise() - means).square().rowwise().mean().sqrt().max(1e-12F);
@@ -42,7 +42,7 @@ Buffer<float> measure_sensitivities(const Base& base, const Heads& heads, const 
     const auto original = probes.middleRows(input * n_lanes, n_lanes);
     auto own = moved.middleRows(input * n_lanes, n_lanes);
     own << original.colwise() + step, original.colwise() - step;
-    base.predict(heads, sample, moved.data(), 2 * kProbes, scores, scratch);
+    base.predict(fitted, sample, moved.data(), 2 * kProbes, scores, scratch);
     own << original, original;
     kernels::active().to_probabilities(scores, 2 * kProbes, n_classes, base.logarithmic());
     for (Index probe = 0; probe < kProbes; ++probe) {

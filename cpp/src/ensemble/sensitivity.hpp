@@ -1,12 +1,15 @@
 #pragma once
 
-#include "bases/base.hpp"
+#include "ensemble/bases/base.hpp"
 
 namespace rpensemble::detail {
 
-/// Member::sensitivities in lanes, for heads fitted to the rows z. Central differences over a
+/// Training rows at which each member's sensitivity is measured.
+constexpr Index kProbes = 32;
+
+/// Member::sensitivities in lanes, for a batch fitted to the rows z. Central differences over a
 /// standard deviation work for any base, even one whose probabilities are steps.
-Buffer<float> measure_sensitivities(const Base& base, const Heads& heads, const Sample& sample,
-                                    const float* z, BaseScratch& scratch);
+Buffer<float> measure_sensitivities(const Base& base, const FittedBatch& fitted,
+                                    const SortedRows& sample, const float* z, BaseScratch& scratch);
 
 }  // namespace rpensemble::detail

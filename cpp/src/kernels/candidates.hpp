@@ -99,7 +99,8 @@ class Collector {
     const Index n = found_.count;
     store(found_.distances + n, splat<Doubles>(kInfinity));
     if (n < found_.k) return;
-    bound_ = min(bound_, bound_for_smallest(found_.distances, n, found_.k, bound_) * kTieFactor);
+    bound_ =
+        min(bound_, bound_for_smallest(found_.distances, n, found_.k, bound_) * found_.tie_factor);
     found_.count = 0;
     for (Index i = 0; i < n; i += kDoubleLanes) {
       keep(load<Doubles>(found_.distances + i), load<Longs>(found_.points + i));

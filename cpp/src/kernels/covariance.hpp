@@ -113,7 +113,7 @@ void unwhiten(const V* factor, Index d, V* x) {
 template <class V>
 struct Factorisation {
   V log_determinant;
-  unsigned fragile;  ///< lanes in which rounding has taken most of some pivot's digits
+  unsigned ill_conditioned;  ///< lanes in which rounding has taken most of some pivot's digits
 };
 
 /// Factorises in place. A pivot lost in rounding, which `noise(i)` bounds apart from that of the
@@ -129,7 +129,7 @@ RP_INLINE Factorisation<V> factorise(V* matrix, Index d, const Noise& noise, con
     whiten(matrix, i, row);
     V pivot = fma(row[i], splat<V>(rounding), row[i]) - dot(row, row, i);
     const V lost = fma(row[i], splat<V>(kIsDouble<V> ? 40 * rounding : 1e-4), noise(i));
-    result.fragile |= at_most(pivot, lost);
+    result.ill_conditioned |= at_most(pivot, lost);
     pivot = pivot > lost ? pivot : max(floor(i), lost);
     result.log_determinant += log(pivot);
     row[i] = 1 / sqrt(pivot);
@@ -182,33 +182,6 @@ void orthonormalise(float* matrix, Index n_counted, Index n, Index d, void* scra
       for (Index j = 0; j < d; ++j) write(entry + j * kLanes, row[j]);
     }
   }
-}
-
-void screen(const float* z, const Sample& sample, float* statistics) {
-  const Index* starts = sample.fit_starts;
-  const Index n = starts[sample.n_classes];
-  Floats mean;
-  Floats total = {};
-  column_means(z, n, 1, &mean);
-  add_scatter(z, n, 1, &mean, &total);
-  // Two imaginary rows of average spread keep a class without spread from deciding everything.
-  const Floats average = max(total / splat<Floats>(n), splat<Floats>(1e-20));
-  const auto deviance = [&](Floats scatter, Index rows) {
-    return splat<Floats>(-rows) * log((scatter / average + 2) / splat<Floats>(rows + 2));
-  };
-  Floats within = {};
-  Floats separate = {};
-  for (Index k = 0; k < sample.n_classes; ++k) {
-    const Index rows = starts[k + 1] - starts[k];
-    Floats scatter = {};
-    column_means(z + starts[k] * kLanes, rows, 1, &mean);
-    add_scatter(z + starts[k] * kLanes, rows, 1, &mean, &scatter);
-    within += scatter;
-    separate += deviance(scatter, rows);
-  }
-  const Floats null = deviance(total, n);
-  write(statistics, max(deviance(within, n) - null, Floats{}));
-  write(statistics + kLanes, max(separate - null, Floats{}));
 }
 
 }  // namespace

@@ -4,31 +4,33 @@
 // class of n takes c v v^T from M, with c = n / (n - 1), and 1 from nu. With h = v^T M^-1 v, the
 // determinant of M shrinks by the factor 1 - c h, and the row's h becomes c^2 h / (1 - c h).
 // The priors, the shrinkage target and any borrowed covariance stay those of the full sample.
+// A whole group is left out by such a step for each of its rows, and then factorising anew.
 #pragma once
 
+#include "kernels/class_scores.hpp"
 #include "kernels/covariance.hpp"
 #include "kernels/product.hpp"
-#include "kernels/voting.hpp"
 
 namespace rpensemble::kernels {
 namespace {
 
 constexpr double kImpossible = -1e30;
-constexpr Index kJudgedRows = 32;
+constexpr Index kScoredRows = 32;
 
 constexpr Index quadratic_size(Index d) { return triangle(d) + d + 1; }
 
 Index scratch_bytes(Index d, Index n_classes, bool quadratic) {
   const Index factors = quadratic_size(d) * (quadratic ? n_classes + 1 : 1);
+  // Leaving out groups takes a second copy of the moments, and a count for each class.
   return kBytes *
-         (factors + n_classes * (2 * d + 2 + kJudgedRows) + d * (kSpareRows + 2) + kJudgedRows);
+         (2 * factors + n_classes * (3 * d + 3 + kScoredRows) + d * (kSpareRows + 2) + kScoredRows);
 }
 
 template <class V>
 class Gaussians {
  public:
   /// n_summary_rows is as in Table::fit_linear_summary, or 0 if Z holds the rows themselves.
-  Gaussians(const Discriminant& options, const float* z, const Sample& sample, void* scratch,
+  Gaussians(const Discriminant& options, const float* z, const SortedRows& sample, void* scratch,
             Index n_summary_rows = 0)
       : z_(z),
         sample_(sample),
@@ -47,7 +49,11 @@ class Gaussians {
         work_(spreads_ + d_),
         solved_(work_ + d_),
         leverages_(solved_ + d_ * kSpareRows),
-        scores_(leverages_ + kJudgedRows) {
+        scores_(leverages_ + kScoredRows),
+        saved_(scores_ + n_classes_ * kScoredRows),
+        counts_(reinterpret_cast<Index*>(saved_ + (slopes_ - pooled_))),
+        leaves_one_out_(sample.leave_one_out) {
+    count_rows();
     for (Index i = 0; i < triangle(d_); ++i) pooled_[i] = V{};
     if (n_summary_rows > 0) {
       read_summary(n_summary_rows);
@@ -55,6 +61,20 @@ class Gaussians {
       measure();
     }
     set_spreads();
+  }
+
+  /// The loss on the test rows. Nothing else may follow it.
+  void evaluate(const Loss& loss) {
+    write(loss.total, V{});
+    if (leaves_one_out_ && sample_.groups != nullptr) return leave_out_groups(loss);
+    fit();
+    if (count_bits(ill_conditioned_) < kLanes) add_test_loss(loss);
+  }
+
+  void fit() {
+    pooled_degrees_ = 0;
+    for (Index k = 0; k < n_classes_; ++k) pooled_degrees_ += max<Index>(count(k) - 1, 0);
+    pooled_degrees_ = max<Index>(pooled_degrees_, 1);
     if (quadratic_) {
       fit_quadratic();
     } else {
@@ -62,26 +82,7 @@ class Gaussians {
     }
   }
 
-  [[nodiscard]] unsigned fragile() const { return fragile_; }
-
-  void judge(const Verdict& verdict) {
-    write(verdict.loss, V{});
-    const Index* starts = sample_.test_starts;
-    for (Index truth = 0; truth < n_classes_; ++truth) {
-      if (sample_.leave_one_out && !quadratic_) centre_on(truth);
-      for (Index row = starts[truth]; row < starts[truth + 1]; row += kJudgedRows) {
-        const Index n = min(kJudgedRows, starts[truth + 1] - row);
-        const float* rows = z_ + row * d_ * kLanes;
-        if (quadratic_) {
-          score_quadratic(rows, n, truth);
-        } else {
-          score_linear(rows, n, truth);
-        }
-        if (verdict.smooth) normalise_rows(scores_, n, n_classes_, true);
-        judge_rows(scores_, n, sample_, truth, row - starts[0], verdict);
-      }
-    }
-  }
+  [[nodiscard]] unsigned ill_conditioned() const { return ill_conditioned_; }
 
   void export_parameters(float* out) const {
     const auto put = [&](V value) {
@@ -108,20 +109,99 @@ class Gaussians {
   }
 
  private:
-  [[nodiscard]] Index count(Index k) const {
-    return sample_.fit_starts[k + 1] - sample_.fit_starts[k];
+  void count_rows() {
+    for (Index k = 0; k < n_classes_; ++k) {
+      counts_[k] = sample_.fit_starts[k + 1] - sample_.fit_starts[k];
+    }
   }
+  [[nodiscard]] Index count(Index k) const { return counts_[k]; }
   /// A factor, its shifts and the constant of the log density.
   [[nodiscard]] V* class_model(Index k) const { return classes_ + k * quadratic_size(d_); }
   /// The degrees of freedom that a class too small for its own covariance takes from the pool.
   [[nodiscard]] Index borrowed(Index k) const {
     if (least_degrees_ > 0) return max<Index>(least_degrees_ - max<Index>(count(k) - 1, 0), 0);
-    const Index* starts =
-        sample_.model_starts != nullptr ? sample_.model_starts : sample_.fit_starts;
-    return starts[k + 1] - starts[k] - (sample_.leave_one_out ? 1 : 0) <= d_ ? d_ + 1 : 0;
+    return count(k) - (leaves_one_out_ ? 1 : 0) <= d_ ? d_ + 1 : 0;
   }
   [[nodiscard]] Index class_degrees(Index k) const {
     return max<Index>(count(k) - 1, 0) + borrowed(k);
+  }
+
+  void add_test_loss(const Loss& loss) {
+    const Index* starts = sample_.test_starts;
+    for (Index truth = 0; truth < n_classes_; ++truth) {
+      if (sample_.leave_one_out && !quadratic_) centre_on(truth);
+      for (Index row = starts[truth]; row < starts[truth + 1]; row += kScoredRows) {
+        const Index n = min(kScoredRows, starts[truth + 1] - row);
+        const float* rows = z_ + row * d_ * kLanes;
+        if (quadratic_) {
+          score_quadratic(rows, n, truth);
+        } else {
+          score_linear(rows, n, truth);
+        }
+        if (loss.squared_error) normalise_rows(scores_, n, n_classes_, true);
+        add_loss(scores_, n, sample_, truth, row - starts[0], loss);
+      }
+    }
+  }
+
+  void leave_out_groups(const Loss& loss) {
+    leaves_one_out_ = false;
+    cancelled_ = 1e3;
+    const Index size = slopes_ - pooled_;
+    for (Index i = 0; i < size; ++i) saved_[i] = pooled_[i];
+    const Index n = sample_.fit_starts[n_classes_];
+    const std::int32_t* rows = sample_.by_group;
+    for (Index first = 0, end = 0; first < n; first = end) {
+      for (Index i = 0; i < size; ++i) pooled_[i] = saved_[i];
+      count_rows();
+      while (end < n && sample_.groups[rows[end]] == sample_.groups[rows[first]]) ++end;
+      for (Index i = first; i < end; ++i) remove_row(rows[i]);
+      fit();
+      for (Index i = first; i < end; ++i) {
+        score_row(z_ + rows[i] * d_ * kLanes);
+        if (loss.squared_error) normalise_rows(scores_, 1, n_classes_, true);
+        add_loss(scores_, 1, sample_, class_of(rows[i]), rows[i], loss);
+      }
+    }
+  }
+
+  [[nodiscard]] Index class_of(Index row) const {
+    Index k = 0;
+    while (sample_.fit_starts[k + 1] <= row) ++k;
+    return k;
+  }
+
+  void remove_row(Index row) {
+    const Index k = class_of(row);
+    const V c = inflation(k);
+    if (--counts_[k] == 0) return;
+    V* mean = means_ + k * d_;
+    const V step = splat<V>(-1.0 / static_cast<double>(count(k)));
+    for (Index i = 0, at = 0; i < d_; ++i) {
+      work_[i] = read<V>(z_ + (row * d_ + i) * kLanes) - mean[i];
+      mean[i] = fma(work_[i], step, mean[i]);
+      for (Index j = 0; j <= i; ++j, ++at) {
+        const V part = c * work_[i] * work_[j];
+        pooled_[at] -= part;
+        if (quadratic_) class_model(k)[at] -= part;
+      }
+    }
+  }
+
+  void score_row(const float* row) {
+    for (Index k = 0; k < n_classes_; ++k) {
+      for (Index j = 0; j < d_; ++j) work_[j] = read<V>(row + j * kLanes);
+      if (count(k) == 0) {
+        scores_[k] = splat<V>(kImpossible);
+      } else if (quadratic_) {
+        for (Index j = 0; j < d_; ++j) work_[j] -= means_[k * d_ + j];
+        whiten(class_model(k), d_, work_);
+        scores_[k] = fma(dot(work_, work_, d_), splat<V>(class_degrees(k)) / -2,
+                         class_model(k)[triangle(d_) + d_]);
+      } else {
+        scores_[k] = dot(slopes_ + k * d_, work_, d_) + intercepts_[k];
+      }
+    }
   }
 
   void measure() {
@@ -144,8 +224,6 @@ class Gaussians {
   }
 
   void set_spreads() {
-    for (Index k = 0; k < n_classes_; ++k) pooled_degrees_ += max<Index>(count(k) - 1, 0);
-    pooled_degrees_ = max<Index>(pooled_degrees_, 1);
     // Each coordinate's mean square sets the floor of a singular pivot, alike for all classes.
     const V n = splat<V>(max<Index>(sample_.fit_starts[n_classes_], 1));
     for (Index j = 0; j < d_; ++j) {
@@ -171,10 +249,11 @@ class Gaussians {
     const Factorisation<V> result = factorise(
         scatter, d_,
         [&](Index j) {
-          return fma(squares(j) * nu, splat<V>(kIsDouble<V> ? 1e-13 : 1e-8), splat<V>(1e-30));
+          const V size = fma(spreads_[j], splat<V>(cancelled_), squares(j));
+          return fma(size * nu, splat<V>(kIsDouble<V> ? 1e-13 : 1e-8), splat<V>(1e-30));
         },
         [&](Index j) { return spreads_[j] * nu * splat<V>(1e-3); });
-    fragile_ |= result.fragile;
+    ill_conditioned_ |= result.ill_conditioned;
     return result.log_determinant;
   }
 
@@ -304,14 +383,14 @@ class Gaussians {
   }
 
   const float* z_;
-  const Sample& sample_;
+  const SortedRows& sample_;
   Index d_;
   Index n_classes_;
   bool quadratic_;
   double kept_;
   Index least_degrees_;
   Index pooled_degrees_ = 0;
-  unsigned fragile_ = 0;
+  unsigned ill_conditioned_ = 0;
   V* pooled_;
   V* classes_;
   V* means_;
@@ -323,42 +402,50 @@ class Gaussians {
   V* solved_;
   V* leverages_;
   V* scores_;
+  V* saved_;
+  Index* counts_;
+  bool leaves_one_out_;
+  /// How many times a coordinate's mean square the sums were, before some was taken from them.
+  double cancelled_ = 0;
 };
 
-unsigned score_discriminant(const Discriminant& options, const float* z, const Sample& sample,
-                            const Verdict& verdict, void* scratch) {
+unsigned score_discriminant(const Discriminant& options, const float* z, const SortedRows& sample,
+                            const Loss& loss, void* scratch) {
   Gaussians<Floats> model(options, z, sample, scratch);
-  if (count_bits(model.fragile()) < kLanes) model.judge(verdict);
-  return model.fragile();
+  model.evaluate(loss);
+  return model.ill_conditioned();
 }
 
-void score_discriminant_precisely(const Discriminant& options, const float* z, const Sample& sample,
-                                  const Verdict& verdict, void* scratch) {
+void score_discriminant_precisely(const Discriminant& options, const float* z,
+                                  const SortedRows& sample, const Loss& loss, void* scratch) {
   for (Index half = 0; half < kLanes; half += kDoubleLanes) {
-    float* decisions = verdict.decisions != nullptr ? verdict.decisions + half : nullptr;
+    float* decisions = loss.decisions != nullptr ? loss.decisions + half : nullptr;
     Gaussians<Doubles>(options, z + half, sample, scratch)
-        .judge({verdict.smooth, verdict.loss + half, decisions});
+        .evaluate({loss.squared_error, loss.total + half, decisions});
   }
 }
 
-void fit_discriminant(const Discriminant& options, const float* z, const Sample& sample,
+void fit_discriminant(const Discriminant& options, const float* z, const SortedRows& sample,
                       float* parameters, void* scratch) {
   for (Index half = 0; half < kLanes; half += kDoubleLanes) {
-    Gaussians<Doubles>(options, z + half, sample, scratch).export_parameters(parameters + half);
+    Gaussians<Doubles> model(options, z + half, sample, scratch);
+    model.fit();
+    model.export_parameters(parameters + half);
   }
 }
 
 unsigned fit_linear_summary(const Discriminant& options, const float* z, Index n_rows,
-                            const Sample& sample, float* parameters, void* scratch) {
-  const Gaussians<Floats> model(options, z, sample, scratch, n_rows);
+                            const SortedRows& sample, float* parameters, void* scratch) {
+  Gaussians<Floats> model(options, z, sample, scratch, n_rows);
+  model.fit();
   model.export_parameters(parameters);
-  return model.fragile();
+  return model.ill_conditioned();
 }
 
 void quadratic_scores(const float* parameters, Index d, Index n_classes, const float* z, Index n,
                       float* scores, void* scratch) {
-  for (Index first = 0; first < n; first += kJudgedRows) {
-    const Index rows = min(kJudgedRows, n - first);
+  for (Index first = 0; first < n; first += kScoredRows) {
+    const Index rows = min(kScoredRows, n - first);
     for (Index k = 0; k < n_classes; ++k) {
       const Floats* model = reinterpret_cast<const Floats*>(parameters) + k * quadratic_size(d);
       Floats* out = reinterpret_cast<Floats*>(scores) + first * n_classes + k;

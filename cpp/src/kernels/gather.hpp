@@ -1,4 +1,4 @@
-// Axis projections: columns of the data, transposed into lanes.
+// Transposes: of rows into columns, and of columns into lanes for axis projections.
 #pragma once
 
 #include "kernels/lanes.hpp"
@@ -28,6 +28,32 @@ RP_INLINE void transpose(Floats (&square)[kLanes]) {
     }
     RP_UNROLL
     for (int i = 0; i < kLanes; ++i) square[i] = shuffled[i];
+  }
+}
+
+void transpose_rows(const float* in, Index in_stride, Index n_rows, Index n_columns, float* out,
+                    Index out_stride) {
+  // Strips of kMaxLanes rows write whole cache lines.
+  for (Index strip = 0; strip < n_rows; strip += 4 * kMaxLanes) {
+    const Index end = min(n_rows, strip + 4 * kMaxLanes);
+    Index j = 0;
+    for (; j + kLanes <= n_columns; j += kLanes) {
+      for (Index row = strip; row < end || row % kMaxLanes != 0; row += kLanes) {
+        Floats square[kLanes];
+        RP_UNROLL
+        for (int r = 0; r < kLanes; ++r) {
+          square[r] = row + r < end ? load<Floats>(in + (row + r) * in_stride + j) : Floats{};
+        }
+        transpose(square);
+        RP_UNROLL
+        for (int l = 0; l < kLanes; ++l) store(out + (j + l) * out_stride + row, square[l]);
+      }
+    }
+    for (; j < n_columns; ++j) {
+      for (Index row = strip; row < end || row % kMaxLanes != 0; ++row) {
+        out[j * out_stride + row] = row < end ? in[row * in_stride + j] : 0;
+      }
+    }
   }
 }
 

@@ -20,18 +20,32 @@ Index lane_search_bytes(Index n_queries, Index largest_k) {
   return kBytes * (kSide * (kSide + list_size(largest_k + 1)) + race_lists);
 }
 
+constexpr std::int32_t label_mask(Index n_classes) {
+  std::int32_t mask = 1;
+  while (mask + 1 < n_classes) mask = 2 * mask + 1;
+  return mask;
+}
+
+float lane_distance(const float* a, const float* b, Index d, Index n_classes) {
+  Floats sum = {};
+  for (Index j = 0; j < d; ++j) {
+    const Floats gap = splat<Floats>(a[j * kLanes] - b[j * kLanes]);
+    sum = fma(gap, gap, sum);
+  }
+  return bits_as<Floats>(bits_as<Ints>(sum) & ~label_mask(n_classes))[0];
+}
+
 class LaneSearcher {
  public:
-  LaneSearcher(const LaneSearch& search, const Sample& sample, void* scratch)
+  LaneSearcher(const LaneSearch& search, const SortedRows& sample, void* scratch)
       : search_(search),
         sample_(sample),
         n_classes_(sample.n_classes),
         largest_k_(search.ks[search.n_ks - 1]),
         keys_(static_cast<Ints*>(scratch)),
         lists_(keys_ + kSide * kSide),
-        race_lists_(lists_ + kSide * list_size(largest_k_ + 1)) {
-    while (label_mask_ + 1 < n_classes_) label_mask_ = 2 * label_mask_ + 1;
-  }
+        race_lists_(lists_ + kSide * list_size(largest_k_ + 1)),
+        label_mask_(label_mask(n_classes_)) {}
 
   void run() {
     bool race = search_.winner_only && n_classes_ == 2 && sample_.costs[0] == sample_.costs[1];
@@ -244,18 +258,18 @@ class LaneSearcher {
   }
 
   const LaneSearch& search_;
-  const Sample& sample_;
+  const SortedRows& sample_;
   Index n_classes_;
   Index largest_k_;
   Ints* keys_;
   Ints* lists_;
   Ints* race_lists_;
-  std::int32_t label_mask_ = 1;
+  std::int32_t label_mask_;
   Index first_ = 0;
   Index n_queries_ = 0;
 };
 
-void lane_search(const LaneSearch& search, const Sample& sample, void* scratch) {
+void lane_search(const LaneSearch& search, const SortedRows& sample, void* scratch) {
   LaneSearcher(search, sample, scratch).run();
 }
 

@@ -98,6 +98,38 @@ void multiply(const Product<T>& job) {
   }
 }
 
+RP_INLINE float sum_of_lanes(Floats values) {
+  using Quarter = float __attribute__((vector_size(16)));
+  Quarter sum = {};
+  RP_UNROLL
+  for (int at = 0; at < kBytes; at += 16)
+    sum += load<Quarter>(reinterpret_cast<char*>(&values) + at);
+  return (sum[0] + sum[2]) + (sum[1] + sum[3]);
+}
+
+void row_products(const float* rows, Index stride, Index n_rows, const float* vector, Index length,
+                  float* out, Index out_stride) {
+  constexpr int kRows = 4;
+  const Index whole = length / kLanes * kLanes;
+  for (Index first = 0; first < n_rows; first += kRows) {
+    const float* row[kRows];
+    Floats sums[kRows] = {};
+    RP_UNROLL
+    for (int r = 0; r < kRows; ++r) row[r] = rows + min(first + r, n_rows - 1) * stride;
+    for (Index j = 0; j < whole; j += kLanes) {
+      const auto factor = load<Floats>(vector + j);
+      RP_UNROLL
+      for (int r = 0; r < kRows; ++r) sums[r] = fma(load<Floats>(row[r] + j), factor, sums[r]);
+    }
+    RP_UNROLL
+    for (int r = 0; r < kRows; ++r) {
+      float sum = sum_of_lanes(sums[r]);
+      for (Index j = whole; j < length; ++j) sum += row[r][j] * vector[j];
+      out[min(first + r, n_rows - 1) * out_stride] = sum;
+    }
+  }
+}
+
 /// A product in which both factors differ from lane to lane: store(row, column, value) receives
 /// in (n x d_in, in lanes) times the map whose entries map(i, j) gives.
 template <class V, class Map, class Store>

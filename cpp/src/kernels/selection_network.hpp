@@ -1,4 +1,5 @@
-// Branch-free selection of the smallest keys in each lane, by Batcher's odd-even networks.
+// Branch-free sorting, and selection of the smallest keys, in each lane, by Batcher's odd-even
+// networks.
 #pragma once
 
 #include "kernels/lanes.hpp"
@@ -104,6 +105,28 @@ void keep_smallest(const Ints* keys, Index n, Ints* list, Index size) {
       for (int i = 0; i < kRun; ++i) {
         part[i] = merged[i];
         carried[i] = merged[kRun + i];
+      }
+    }
+  }
+}
+
+/// Batcher's merge exchange, which suits any number of rows (Knuth, section 5.2.2).
+void sort_columns(double* values, Index n_rows) {
+  constexpr Index kVectors = kSortedColumns / kDoubleLanes;
+  auto* rows = reinterpret_cast<Doubles*>(values);
+  Index top = 1;
+  while (2 * top < n_rows) top *= 2;
+  for (Index p = top; p > 0; p /= 2) {
+    for (Index q = top, first = 0, gap = p; gap > 0; gap = q - p, q /= 2, first = p) {
+      // Every i whose bit p is that of `first`.
+      for (Index i = first; i + gap < n_rows; i = (((i | p) + 1) & ~p) | first) {
+        RP_UNROLL
+        for (Index v = 0; v < kVectors; ++v) {
+          const Doubles low = rows[i * kVectors + v];
+          const Doubles high = rows[(i + gap) * kVectors + v];
+          rows[i * kVectors + v] = min(low, high);
+          rows[(i + gap) * kVectors + v] = max(high, low);
+        }
       }
     }
   }

@@ -1,11 +1,13 @@
 // Compiled once for each instruction set, with RPENSEMBLE_ISA naming it.
 #include "kernels/table.hpp"
 
+#include "kernels/cellwise.hpp"
 #include "kernels/discriminant.hpp"
 #include "kernels/gather.hpp"
 #include "kernels/lane_search.hpp"
 #include "kernels/normals.hpp"
 #include "kernels/product.hpp"
+#include "kernels/screening.hpp"
 #include "kernels/table_search.hpp"
 #include "kernels/tree_search.hpp"
 
@@ -17,6 +19,15 @@ const Table RPENSEMBLE_TABLE = {
     .lanes = kLanes,
     .multiply_floats = multiply<Floats, float>,
     .multiply_doubles = multiply<Doubles, double>,
+    .row_products = row_products,
+    .scale_columns = scale_columns,
+    .soft_clip = soft_clip,
+    .asinh = asinh,
+    .exponentials = exponentials,
+    .broken_lines = broken_lines,
+    .transpose = transpose_rows,
+    .sort_columns = sort_columns,
+    .screen = screen,
     .draw_normals = draw_normals,
     .gather = gather,
     .mix = mix,
@@ -29,12 +40,12 @@ const Table RPENSEMBLE_TABLE = {
     .fit_linear_summary = fit_linear_summary,
     .quadratic_scores = quadratic_scores,
     .linear_scores = linear_scores,
-    .screen = screen,
     .lane_search_bytes = lane_search_bytes,
     .lane_search = lane_search,
+    .lane_distance = lane_distance,
     .to_probabilities = to_probabilities,
-    .judge = judge,
-    .tally = tally,
+    .add_loss = add_lane_loss,
+    .add_outputs = add_outputs,
     .search_tree = search_tree,
     .search_table = search_table,
     .sort_few = sort_few,

@@ -16,6 +16,8 @@ using Index = std::int64_t;
 constexpr Index kSpareRows = 8;
 /// Dense matrices are padded to a multiple of this many columns, the most lanes of any build.
 constexpr Index kMaxLanes = 16;
+constexpr Index kSortedColumns = 8;
+constexpr Index kMostPieces = 8;
 
 /// C (+)= A B. Rows of B and C hold `width` values, a multiple of the vector size.
 template <class T>
@@ -37,24 +39,24 @@ struct Product {
 
 /// Rows of Z sorted by class: class k is fitted on [fit_starts[k], fit_starts[k + 1]), and
 /// likewise tested on test_starts, which may be the same rows.
-struct Sample {
+struct SortedRows {
   Index n_classes;
   const Index* fit_starts;
   const Index* test_starts;
   const float* costs;
-  const float* log_priors;     ///< including the costs
-  const std::int32_t* groups;  ///< optional, by row
+  const float* log_priors;  ///< including the costs
   bool leave_one_out;
-  /// Optional: the classes of the sample whose fit this one has to resemble. Where one of them is
-  /// too small for its own covariance, so is the class here.
-  const Index* model_starts;
+  /// Optional: the group of each row. Leave-one-out then leaves out the whole group.
+  const std::int32_t* groups;
+  /// With groups: the fitted rows, ordered by group and then by class.
+  const std::int32_t* by_group;
 };
 
 /// Accumulates the loss of the decisions on test rows.
-struct Verdict {
-  bool smooth;       ///< (1 - probability of the true class)^2 in place of the error count
-  float* loss;       ///< one entry in lanes
-  float* decisions;  ///< optional: the class given to each test row, in lanes
+struct Loss {
+  bool squared_error;  ///< (1 - probability of the true class)^2 in place of the error count
+  float* total;        ///< one entry in lanes
+  float* decisions;    ///< optional: the class given to each test row, in lanes
 };
 
 struct Discriminant {
@@ -80,7 +82,51 @@ struct LaneSearch {
 };
 
 /// What a member adds to its ensemble's total for each class.
-enum class Ballot : std::uint8_t { vote, probability, log_odds };
+enum class Output : std::uint8_t {
+  vote,        ///< classes that tie share it
+  first_vote,  ///< the first of tied classes gets it, as in the thesis
+  probability,
+  log_odds,
+};
+
+/// out = (in - center) * factor for some rows of adjacent columns. Beyond a fence, and for NaN, a
+/// given value takes its place. One of each pair of pointers is null.
+struct ColumnScaling {
+  const float* floats;
+  const double* doubles;
+  Index in_stride;
+  Index n_rows;
+  Index n_columns;
+  const double* center;
+  const double* factor;
+  const float* low_fence;
+  const float* low_value;
+  const float* high_fence;
+  const float* high_value;
+  double gap_value;
+  float* out_floats;
+  double* out_doubles;
+  Index out_stride;
+};
+
+/// One-feature likelihood-ratio statistics against no class differences, on subsets of the rows.
+struct FeatureScreen {
+  const float* columns;  ///< [feature][stride], padded to kMaxLanes rows
+  Index stride;
+  Index n_features;
+  Index n_rows;
+  Index n_classes;
+  Index n_subsets;
+  /// Class k of subset s is rows[starts[s * n_classes + k]] up to the next start.
+  const std::int32_t* rows;
+  const Index* starts;
+  /// [subset][out_stride], padded to kMaxLanes features: for the means, and for means and
+  /// variances.
+  float* of_means;
+  float* of_both;
+  Index out_stride;
+  float* scratch;  ///< (n_rows + 2 n_classes) x kMaxLanes
+};
 
 constexpr Index kLeafSize = 32;
 constexpr Index kFanOut = 8;
@@ -107,6 +153,7 @@ struct PointTable {
 /// Receives the k nearest points, those tied with the last, and maybe a few more, in no order.
 struct Candidates {
   Index k;
+  double tie_factor;        ///< on squared distances
   const double* penalties;  ///< optional: infinity for each point to pass over, else 0
   double* distances;        ///< squared; with room for every point and 2 * kLeafSize more
   Index* points;
@@ -119,6 +166,26 @@ struct Table {
 
   void (*multiply_floats)(const Product<float>&);
   void (*multiply_doubles)(const Product<double>&);
+
+  /// out[i * out_stride] is row i times the vector, for rows of any length.
+  void (*row_products)(const float* rows, Index stride, Index n_rows, const float* vector,
+                       Index length, float* out, Index out_stride);
+
+  void (*scale_columns)(const ColumnScaling&);
+  /// x / sqrt(1 + (x / limit)^2), asinh(x / knee), and exp(x) for x <= 0, each in place.
+  void (*soft_clip)(float* values, Index n, float inverse_limit);
+  void (*asinh)(float* values, Index n, float inverse_knee);
+  void (*exponentials)(float* values, Index n);
+  /// Replaces cell j of each row by the sum over pieces i of heights[i] times how far it lies
+  /// from the middle of knots[i][j] and knots[i + 1][j], in their distance, and at most a half.
+  void (*broken_lines)(float* rows, Index n_rows, Index width, const float* knots,
+                       const float* heights, Index n_pieces);
+  /// out[j][i] = in[i][j]. Rows of `out` are padded with zeros to kMaxLanes.
+  void (*transpose)(const float* in, Index in_stride, Index n_rows, Index n_columns, float* out,
+                    Index out_stride);
+  /// Sorts each of the kSortedColumns columns of a row-major matrix without NaN.
+  void (*sort_columns)(double* values, Index n_rows);
+  void (*screen)(const FeatureScreen&);
 
   /// `count` standard normal entries in lanes, rounded up to a pair. `state` is 4 entries.
   void (*draw_normals)(std::uint32_t* state, Index count, float* out);
@@ -137,38 +204,38 @@ struct Table {
   /// Bytes of scratch for orthonormalise and the discriminant kernels.
   Index (*scratch_bytes)(Index d, Index n_classes, bool quadratic);
   /// Returns a bit for each lane that is too ill-conditioned for single precision.
-  unsigned (*score_discriminant)(const Discriminant&, const float* z, const Sample&, const Verdict&,
-                                 void* scratch);
-  void (*score_discriminant_precisely)(const Discriminant&, const float* z, const Sample&,
-                                       const Verdict&, void* scratch);
+  unsigned (*score_discriminant)(const Discriminant&, const float* z, const SortedRows&,
+                                 const Loss&, void* scratch);
+  void (*score_discriminant_precisely)(const Discriminant&, const float* z, const SortedRows&,
+                                       const Loss&, void* scratch);
   /// LDA: (d + 1) x (classes - 1) in lanes, the slopes and then the intercepts of the log odds
   /// against class 0. QDA: for each class a packed factor, a shift and a constant.
-  void (*fit_discriminant)(const Discriminant&, const float* z, const Sample&, float* parameters,
-                           void* scratch);
+  void (*fit_discriminant)(const Discriminant&, const float* z, const SortedRows&,
+                           float* parameters, void* scratch);
   /// The same for LDA in single precision, where Z holds the class means and then n_rows rows whose
-  /// outer products sum to the pooled scatter. Returns the fragile lanes, as above.
-  unsigned (*fit_linear_summary)(const Discriminant&, const float* z, Index n_rows, const Sample&,
-                                 float* parameters, void* scratch);
+  /// outer products sum to the pooled scatter. Returns the ill_conditioned lanes, as above.
+  unsigned (*fit_linear_summary)(const Discriminant&, const float* z, Index n_rows,
+                                 const SortedRows&, float* parameters, void* scratch);
   /// Log posteriors up to a constant, [row][class] in lanes.
   void (*quadratic_scores)(const float* parameters, Index d, Index n_classes, const float* z,
                            Index n, float* scores, void* scratch);
   void (*linear_scores)(const float* intercepts, Index n_classes, const float* products, Index n,
                         float* scores);
-  /// For one feature in each lane, likelihood-ratio statistics against no class differences:
-  /// one entry for the means alone, then one for means and variances.
-  void (*screen)(const float* z, const Sample&, float* statistics);
 
   Index (*lane_search_bytes)(Index n_queries, Index largest_k);
-  void (*lane_search)(const LaneSearch&, const Sample&, void* scratch);
+  void (*lane_search)(const LaneSearch&, const SortedRows&, void* scratch);
+  /// The squared distance that lane_search ranks by, between points whose entries are in lanes.
+  float (*lane_distance)(const float* a, const float* b, Index d, Index n_classes);
 
   /// Turns [row][class] log scores into probabilities; or scales non-negative ones to sum to 1.
   void (*to_probabilities)(float* scores, Index n, Index n_classes, bool logarithmic);
-  /// Judges n test rows of class `truth` from scores, which are probabilities if smooth.
-  void (*judge)(const float* scores, Index n, const Sample&, Index truth, Index first_test_row,
-                const Verdict&);
-  /// totals[row][class] += weights * ballot, all in lanes.
-  void (*tally)(const float* scores, Index n, Index n_classes, Ballot, const float* weights,
-                float* totals);
+  /// Adds the loss on n test rows of class `truth` from scores, which are probabilities if
+  /// squared_error.
+  void (*add_loss)(const float* scores, Index n, const SortedRows&, Index truth,
+                   Index first_test_row, const Loss&);
+  /// totals[row][class] += weights * output, all in lanes.
+  void (*add_outputs)(const float* scores, Index n, Index n_classes, Output, const float* weights,
+                      float* totals);
 
   void (*search_tree)(const Tree&, const double* query, Candidates&);
   /// `lower_bounds` holds, for each point, a value that is at most its squared distance less

@@ -1,27 +1,17 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
-#include "ensemble/assemble.hpp"
+#include "models/data_traits.hpp"
+#include "stack/driver.hpp"
 
 namespace rpensemble::detail {
 
-struct Budget {
-  Index n_rows;
-  /// The fewest that a split trains on.
-  Index n_fold_rows;
-  Index n_features;
-  Index n_classes;
-  /// Dense projections of a large sparse matrix would cost far more than the matrix does.
-  bool axis_only;
-  double effort;
+struct AutoPlan : Plan {
+  bool ordered = false;
 };
 
-/// The families of an AutoProjectionClassifier, sized for the data.
-std::vector<ScaledFamily> plan_families(const Budget& budget, Key seed);
-
-/// Such as "axis qda d=3, standard, selected".
-std::string describe(const ScaledFamily& family);
+/// The families of an AutoProjectionClassifier that suit these rows, sized for them. No label's
+/// value matters, only how many rows and classes there are.
+AutoPlan plan_families(const MatrixView& X, const Problem& problem, double effort, Key seed,
+                       Job& job);
 
 }  // namespace rpensemble::detail

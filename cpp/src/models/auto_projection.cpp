@@ -2,79 +2,64 @@
 
 #include <algorithm>
 
-#include "decision/stack.hpp"
 #include "models/auto_families.hpp"
 #include "models/ensemble_model.hpp"
-#include "projection/design.hpp"
 
 namespace rpensemble {
-
-template <class Archive>
-void serialize(Archive& archive, FamilyReport& report) {
-  archive(report.name, report.error, report.weight);
-}
-
 namespace detail {
 namespace {
 
 constexpr double kMostEffort = 100;
-/// With few rows the luck of one partition shows, so the folds are dealt twice.
-constexpr Index kMostRowsForTwoDeals = 300;
+/// With few rows the luck of one partition shows, so the folds are made twice.
+constexpr Index kMostRowsForRepeats = 300;
 
 struct AutoModel : EnsembleModel {
   static constexpr std::string_view kKind = "auto_projection";
+  using EnsembleModel::EnsembleModel;
 
   [[nodiscard]] std::string_view kind() const override { return kKind; }
   [[nodiscard]] bool accepts_nan() const override { return true; }
-  [[nodiscard]] std::vector<double> ensemble_shares() const override { return stack.shares(); }
 
-  void predict_proba(const MatrixView& X, double* proba, Job& job) const override {
-    const Index width = std::ssize(committee.ensembles) * n_classes;
-    const auto finish = [&](Index first, Index n, const double* ballots) {
-      for (Index i = 0; i < n; ++i)
-        stack.apply(ballots + i * width, proba + (first + i) * n_classes);
-    };
-    predictor(job)->vote(X, kMostRows, finish, job);
+  [[nodiscard]] Record record() const override {
+    std::vector<std::string> names;
+    std::vector<double> errors;
+    std::vector<double> weights;
+    for (const FamilyReport& family : families) {
+      names.push_back(family.name);
+      errors.push_back(family.error);
+      weights.push_back(family.weight);
+    }
+    Record record("auto_projection");
+    record.set("stack", stack.record()).set("family_names", names).set("family_errors", errors);
+    record.set("family_weights", weights);
+    if (!panel.empty()) record.set("panel", panel);
+    return record;
   }
 
-  void write(Writer& archive) const override {
-    write_committee(archive);
-    archive(stack, families);
-  }
-
-  void read(Reader& archive) override {
-    read_committee(archive);
-    archive(stack, families);
-    stack.validate(std::ssize(committee.ensembles), n_classes);
-  }
-
-  Stack stack;
   std::vector<FamilyReport> families;
 };
 
-std::vector<Split> auto_splits(const AutoProjectionOptions& options, const Labels& labels) {
-  std::vector<Split> splits = make_splits(options.cv, labels, options.seed);
-  require_all_held_out(splits, labels.n_rows());
-  if (options.cv.splits.empty() && labels.n_rows() <= kMostRowsForTwoDeals && splits.size() <= 5) {
-    std::ranges::copy(make_splits(options.cv, labels, derive(options.seed, Stream::folds)),
-                      std::back_inserter(splits));
-  }
-  return splits;
-}
-
-double held_out_error(const std::vector<double>& ballots, const Labels& labels) {
-  const Index width = labels.n_classes();
-  double mistakes = 0;
-  for (Index row = 0; row < labels.n_rows(); ++row) {
-    mistakes +=
-        first_largest(std::span(ballots).subspan(row * width, width)) != labels.y[row] ? 1 : 0;
-  }
-  return mistakes / static_cast<double>(labels.n_rows());
-}
+/// The exact learners solve systems in the reference rows. That is cheap beside the products of
+/// long rows, so wide data get more.
+Index most_reference_rows(Index n_columns) { return std::clamp<Index>(n_columns / 2, 500, 1000); }
 
 }  // namespace
 
-extern const ModelKind kAutoProjection = {AutoModel::kKind, make_empty<AutoModel>};
+SharedModel read_auto_projection(const Description& description, const Record& record) {
+  auto model = std::make_shared<AutoModel>(description);
+  if (record.has("panel")) model->panel = record.list<std::int32_t>("panel");
+  require_stored(all_below(model->panel, description.n_features) && is_ascending(model->panel),
+                 "panel");
+  const Index n_columns = model->panel.empty() ? description.n_features : std::ssize(model->panel);
+  model->stack = Stack::read(record.child("stack", "stack"), n_columns, description.n_classes);
+  require_stored(model->stack.vote_weights.empty(), "vote_weights");
+  const auto names = record.list<std::string>("family_names");
+  const auto errors = record.list<double>("family_errors", std::ssize(names));
+  const auto weights = record.list<double>("family_weights", std::ssize(names));
+  for (std::size_t m = 0; m < names.size(); ++m)
+    model->families.push_back({names[m], errors[m], weights[m]});
+  return model;
+}
 
 }  // namespace detail
 
@@ -89,38 +74,25 @@ AutoProjectionClassifier AutoProjectionClassifier::fit(const TrainingData& data,
           "effort must be above 0 and at most ", kMostEffort, ", but is ", options.effort,
           ". Choose a value in that range.");
   Job job(execution);
-  const Labels labels(data, true, job);
-  const std::vector<double> costs = labels.costs(options.class_weight);
+  const DistinctRows rows(data.X, Labels(data, true, job), job);
+  const MatrixView X = rows.X();
+  const std::vector<double> costs = rows.costs(options.class_weight);
+  Index repeats = X.n_rows <= kMostRowsForRepeats ? 2 : 1;
+  std::vector<Split> splits = rows.splits(options.cv, repeats, options.seed);
   // The families estimate plain probabilities; the costs multiply only the result.
-  const Problem problem = {labels, labels.costs({}), auto_splits(options, labels)};
-  std::map<Scaling, Scaler> scalers;
-  for (const Scaling scaling : {Scaling::standard, Scaling::robust}) {
-    scalers[scaling] = Scaler(data.X, scaling, job);
-  }
-  const std::vector<ScaledFamily> families =
-      plan_families({labels.n_rows(), fewest_training_rows(problem.splits),
-                     scalers[Scaling::standard].n_features(), labels.n_classes(),
-                     stays_sparse(data.X), options.effort},
-                    options.seed);
-  Assembly assembly = assemble(data.X, scalers, problem, families, job);
+  Problem problem(rows.labels(), rows.labels().costs({}), std::move(splits), repeats, options.seed);
+  choose_reference(problem, most_reference_rows(X.n_columns), options.seed);
+  const AutoPlan plan = plan_families(X, problem, options.effort, options.seed, job);
+  const std::vector<FamilyFit> fits = fit_families(X, problem, plan, job);
+  StackFit result = build_stack(make_calibrator(problem, fits, plan.combination, job), fits, rows,
+                                costs, {}, job);
 
-  auto model = std::make_shared<AutoModel>();
-  model->describe(data, labels);
-  std::vector<Stack::Input> inputs;
-  inputs.reserve(families.size());
-  for (Index m = 0; m < std::ssize(families); ++m) {
-    inputs.push_back({families[m].family.recipe.ballot, &assembly.votes[m].shares});
+  auto model = std::make_shared<AutoModel>(Description(data, rows.labels()));
+  model->stack = std::move(result.stack);
+  keep_reference(model->stack, X, problem, rows, plan.ordered, job);
+  for (std::size_t m = 0; m < fits.size(); ++m) {
+    model->families.push_back({plan.families[m].name, result.errors[m], result.shares[m]});
   }
-  model->stack = Stack(inputs, labels, costs, problem.splits, model->cross_fit.emplace(), job);
-  for (Index m = 0; m < std::ssize(families); ++m) {
-    model->families.push_back(
-        {describe(families[m]), held_out_error(assembly.votes[m].shares, labels)});
-  }
-  const std::vector<Index> kept = model->stack.prune();
-  const std::vector<double> shares = model->stack.shares();
-  for (Index i = 0; i < std::ssize(kept); ++i) model->families[kept[i]].weight = shares[i];
-  model->committee = std::move(assembly.committee);
-  model->committee.keep_only(kept);
   return AutoProjectionClassifier(Classifier(model));
 }
 

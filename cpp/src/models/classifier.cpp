@@ -27,22 +27,22 @@ const std::vector<std::string>& Classifier::feature_names() const { return model
 std::vector<double> Classifier::predict_proba(const MatrixView& X,
                                               const Execution& execution) const {
   detail::Job job(execution);
-  model_->check_rows(X, job);
+  const detail::CheckedRows rows = model_->check_rows(X, job);
   std::vector<double> proba(X.n_rows * n_classes());
-  model_->predict_proba(X, proba.data(), job);
+  model_->predict_proba(rows, proba.data(), job);
   return proba;
 }
 
 std::vector<int> Classifier::predict(const MatrixView& X, const Execution& execution) const {
   detail::Job job(execution);
-  model_->check_rows(X, job);
+  const bool has_gaps = model_->check_rows(X, job).has_gaps;
   const Index width = n_classes();
   const Index step = std::min(X.n_rows, (Index{1} << 21) / width);
   std::vector<double> proba(step * width);
   std::vector<int> labels(X.n_rows);
   for (Index first = 0; first < X.n_rows; first += step) {
     const Index end = std::min(X.n_rows, first + step);
-    model_->predict_proba(detail::row_range(X, first, end), proba.data(), job);
+    model_->predict_proba({detail::row_range(X, first, end), has_gaps}, proba.data(), job);
     for (Index i = first; i < end; ++i) {
       labels[i] = static_cast<int>(
           detail::first_largest(std::span(proba).subspan((i - first) * width, width)));

@@ -1,45 +1,58 @@
 #include "models/ensemble_model.hpp"
 
-#include "ensemble/inspection.hpp"
+#include "stack/estimate.hpp"
+#include "stack/importances.hpp"
 
 namespace rpensemble {
 namespace detail {
 
-std::shared_ptr<const Predictor> EnsembleModel::predictor(Job& job) const {
-  std::unique_lock lock(cache_.mutex);
-  if (cache_.predictor) return cache_.predictor;
-  // Not built under the lock: a thread waiting there could not be cancelled.
-  lock.unlock();
-  auto built = std::make_shared<const Predictor>(committee, job);
-  lock.lock();
-  return cache_.predictor = std::move(built);
+const Predictor& EnsembleModel::predictor(Job& job) const {
+  return predictor_.get_without_waiting([&] { return Predictor(stack, job); });
 }
 
-void EnsembleModel::read_committee(Reader& archive) {
-  archive(committee, cross_fit);
-  committee.validate(n_features, n_classes);
-  require_stored(!cross_fit || std::ssize(cross_fit->proba) == committee.n_rows() * n_classes,
-                 "cross-fitted probabilities");
+void EnsembleModel::logits(const CheckedRows& rows, double* out, Job& job) const {
+  predictor(job).logits(rows.X, out, job);
+  if (!rows.has_gaps || !stack.reference) return;
+  const GapFiller& filler =
+      gap_filler_.get_without_waiting([&] { return GapFiller(predictor(job), job); });
+  std::vector<Index> unusual;
+  job.for_each(rows.X.n_rows, 0, [&](Index row, Index) {
+    if (filler.is_unusual(rows.X, row)) unusual.push_back(row);
+  });
+  filler.predict(rows.X, unusual, out, job);
+}
+
+void EnsembleModel::predict_proba(const CheckedRows& rows, double* proba, Job& job) const {
+  on_panel(rows, [&](const CheckedRows& own) {
+    if (own.has_gaps) {
+      logits(own, proba, job);
+      for (Index i = 0; i < own.X.n_rows; ++i)
+        to_probabilities(std::span(proba + i * n_classes, n_classes), stack.costs);
+      return;
+    }
+    const Index width = std::ssize(stack.families) * n_classes;
+    const auto finish = [&](Index first, Index n, double* scores) {
+      for (Index i = 0; i < n; ++i)
+        stack.to_proba(scores + i * width, proba + (first + i) * n_classes);
+    };
+    predictor(job).score(own.X, finish, job);
+  });
 }
 
 }  // namespace detail
 
 std::vector<double> ProjectionEnsemble::feature_importances(const Execution& execution) const {
   const auto& own = static_cast<const detail::EnsembleModel&>(model());
-  const std::vector<double> shares = own.ensemble_shares();
   detail::Job job(execution);
-  std::vector<double> result(n_features());
-  for (Index m = 0; m < std::ssize(shares); ++m) {
-    const detail::Ensemble& ensemble = own.committee.ensembles[m];
-    const auto part =
-        detail::column_importances(ensemble, own.committee.frames[ensemble.frame], job);
-    for (Index j = 0; j < n_features(); ++j) result[j] += shares[m] * part[j];
-  }
-  return result;
+  std::vector<double> importances = detail::column_importances(own.predictor(job), job);
+  if (own.panel.empty()) return importances;
+  std::vector<double> by_column(n_features());
+  for (std::size_t i = 0; i < own.panel.size(); ++i) by_column[own.panel[i]] = importances[i];
+  return by_column;
 }
 
 const std::optional<CrossFit>& ProjectionEnsemble::cross_fit() const {
-  return static_cast<const detail::EnsembleModel&>(model()).cross_fit;
+  return static_cast<const detail::EnsembleModel&>(model()).stack.cross_fit;
 }
 
 }  // namespace rpensemble

@@ -1,51 +1,35 @@
 #pragma once
 
-#include <memory>
-#include <mutex>
-#include <optional>
-
-#include "ensemble/predictor.hpp"
 #include "models/model.hpp"
-#include "rpensemble/projection_ensemble.hpp"
+#include "stack/gaps.hpp"
 
-namespace rpensemble {
-
-template <class Archive>
-void serialize(Archive& archive, CrossFit& fit) {
-  archive(fit.proba, fit.error, fit.error_se);
-}
-
-namespace detail {
+namespace rpensemble::detail {
 
 /// The state behind a ProjectionEnsemble.
 class EnsembleModel : public Model {
  public:
-  /// How much each ensemble counts in the feature importances; the shares sum to 1.
-  [[nodiscard]] virtual std::vector<double> ensemble_shares() const = 0;
+  using Model::Model;
 
-  /// Made at the first prediction, so that a model that is only saved or inspected stays small.
-  [[nodiscard]] std::shared_ptr<const Predictor> predictor(Job& job) const;
+  void predict_proba(const CheckedRows& rows, double* proba, Job& job) const override;
+  /// Rows x classes, as Stack::to_logits, for rows of the stack's own columns.
+  void logits(const CheckedRows& rows, double* out, Job& job) const;
+  /// Made at the first prediction, so that a model that is only saved stays small.
+  [[nodiscard]] const Predictor& predictor(Job& job) const;
 
-  Committee committee;
-  std::optional<CrossFit> cross_fit;
+  /// Calls use(rows) with only the stack's own columns.
+  template <class Use>
+  auto on_panel(const CheckedRows& rows, const Use& use) const {
+    if (panel.empty()) return use(rows);
+    return use(CheckedRows{OwnedMatrix::of_columns(rows.X, panel).view(), rows.has_gaps});
+  }
 
- protected:
-  void read_committee(Reader& archive);
-  void write_committee(Writer& archive) const { archive(committee, cross_fit); }
+  Stack stack;
+  /// The caller's columns that the stack reads, ascending; empty for all.
+  Rows panel;
 
  private:
-  /// A copy of the model starts without one, since a predictor points into its committee.
-  struct Cache {
-    Cache() = default;
-    Cache(const Cache& /*other*/) {}
-    Cache& operator=(const Cache&) = delete;
-
-    std::mutex mutex;
-    std::shared_ptr<const Predictor> predictor;
-  };
-
-  mutable Cache cache_;
+  Once<Predictor> predictor_;
+  Once<GapFiller> gap_filler_;
 };
 
-}  // namespace detail
-}  // namespace rpensemble
+}  // namespace rpensemble::detail

@@ -22,6 +22,7 @@ Index local_size(double product, Index n) {
 
 struct LocalModel : NeighborsModel {
   static constexpr std::string_view kKind = "local_neighbors";
+  using NeighborsModel::NeighborsModel;
 
   [[nodiscard]] std::string_view kind() const override { return kKind; }
   [[nodiscard]] std::string_view foreign_code() const override {
@@ -78,28 +79,23 @@ struct LocalModel : NeighborsModel {
     }
   }
 
-  void predict_proba(const MatrixView& X, double* proba, Job& job) const override {
-    with_local_k(X, job, [&](Index first, const MatrixView& rows, const std::vector<Index>& ks) {
-      const auto vote = [&](Index row, const Nearest& nearest) {
-        double* own = proba + (first + row) * n_classes;
-        neighborhood.electorate.count(nearest, std::span(&ks[row], 1), own);
-        neighborhood.to_probabilities(own);
-      };
-      neighborhood.search(
-          rows, [&](Index row) { return ks[row]; }, std::ranges::max(ks), vote, job);
-    });
+  void predict_proba(const CheckedRows& all, double* proba, Job& job) const override {
+    with_local_k(all.X, job,
+                 [&](Index first, const MatrixView& rows, const std::vector<Index>& ks) {
+                   const auto count_votes = [&](Index row, const Nearest& nearest, double* votes) {
+                     neighborhood.class_counts.count(nearest, std::span(&ks[row], 1), votes);
+                   };
+                   neighborhood.classify(
+                       rows, [&](Index row) { return ks[row]; }, std::ranges::max(ks), count_votes,
+                       proba + first * n_classes, job);
+                 });
   }
 
-  void write(Writer& archive) const override {
-    write_neighborhood(archive);
-    archive(k_scale, density_max, estimate);
-  }
-
-  void read(Reader& archive) override {
-    read_neighborhood(archive);
-    archive(k_scale, density_max, estimate);
-    require_stored(!estimate || estimate->n_columns() == neighborhood.index.dimension(),
-                   "width of the density estimate");
+  [[nodiscard]] Record record() const override {
+    Record record = start_record();
+    record.set("k_scale", k_scale).set("density_max", density_max);
+    if (estimate) record.set("kernel_density", estimate->record());
+    return record;
   }
 
   double k_scale = 0;
@@ -160,8 +156,8 @@ double cross_validated_scale(LocalModel& model, const MatrixView& X, const Label
   const double largest = largest_size(n, 1, exponent);
   std::vector<double> grid = make_grid(1, largest, n);
   for (double& scale : grid) scale /= std::pow(static_cast<double>(n), exponent);
-  const Validation validation(model.neighborhood, labels, options.cv, options.seed,
-                              local_size(largest, n));
+  const Validation validation(model.neighborhood, X, labels, options.cv, options.seed,
+                              local_size(largest, n), job);
   const std::vector<double> crowding = held_out_crowding(model, X, validation.splits(), job);
   const auto unit = [&](Index row, Index n_train) {
     return std::pow(static_cast<double>(n_train), exponent) * crowding[row];
@@ -169,15 +165,15 @@ double cross_validated_scale(LocalModel& model, const MatrixView& X, const Label
   const auto reach = [&](Index row, Index n_train) {
     return local_size(grid.back() * unit(row, n_train), n_train);
   };
-  const auto poll = [&](const Electorate& electorate, const Nearest& nearest, Index row,
-                        Index n_train, double* votes) {
-    std::array<Index, kGridSize> ks = {};
+  const auto count_votes = [&](const ClassCounts& class_counts, const Nearest& nearest, Index row,
+                               Index n_train, double* votes, Index* sizes) {
+    const std::span ks(sizes, grid.size());
     const double own = unit(row, n_train);
     std::ranges::transform(grid, ks.begin(),
                            [&](double scale) { return local_size(scale * own, n_train); });
-    electorate.count(nearest, ks, votes);
+    class_counts.count(nearest, ks, votes);
   };
-  model.curve = validation.score(grid, reach, poll, job);
+  model.curve = validation.score(grid, reach, count_votes, job);
   return best_candidate(model.curve);
 }
 
@@ -190,7 +186,16 @@ const LocalModel& state(const Model& model) { return static_cast<const LocalMode
 
 }  // namespace
 
-extern const ModelKind kLocalNeighbors = {LocalModel::kKind, make_empty<LocalModel>};
+SharedModel read_local_neighbors(const Description& description, const Record& record) {
+  auto model = std::make_shared<LocalModel>(description, record);
+  model->k_scale = record.value<double>("k_scale");
+  model->density_max = record.value<double>("density_max");
+  if (record.has("kernel_density")) {
+    model->estimate.emplace(record.child("kernel_density", "kernel_density"),
+                            model->neighborhood.index.dimension());
+  }
+  return model;
+}
 
 }  // namespace detail
 
@@ -205,8 +210,7 @@ LocalNeighborsClassifier LocalNeighborsClassifier::fit(const TrainingData& data,
   require_positive("density_max", options.density_max);
   Job job(execution);
   const Labels labels(data, false, job);
-  auto model = std::make_shared<LocalModel>();
-  model->describe(data, labels);
+  auto model = std::make_shared<LocalModel>(Description(data, labels));
   model->neighborhood = Neighborhood(data.X, labels, options.scaling, options.class_weight, job);
   fit_density(*model, data.X, options, job);
   model->k_scale = options.k_scale ? *options.k_scale

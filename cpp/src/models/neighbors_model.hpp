@@ -7,16 +7,25 @@ namespace rpensemble::detail {
 
 /// The state behind a NeighborsClassifier.
 struct NeighborsModel : Model {
-  void write_neighborhood(Writer& archive) const {
-    archive(neighborhood, curve.candidates, curve.errors, curve.n_held_out);
+  using Model::Model;
+  NeighborsModel(const Description& description, const Record& model)
+      : Model(description),
+        neighborhood(model.child("neighborhood", "neighborhood"), n_features, n_classes) {
+    const Record& record = model.child("neighborhood");
+    curve.candidates = record.list<double>("candidates");
+    curve.errors = record.list<double>("errors", std::ssize(curve.candidates));
+    curve.n_held_out = record.value<Index>("n_held_out");
   }
 
-  void read_neighborhood(Reader& archive) {
-    archive(neighborhood, curve.candidates, curve.errors, curve.n_held_out);
-    require_stored(neighborhood.scaler.n_columns() == n_features &&
-                       neighborhood.n_classes() == n_classes &&
-                       curve.candidates.size() == curve.errors.size(),
-                   "size of the training rows");
+  /// The model's record, with what both kinds hold.
+  [[nodiscard]] Record start_record() const {
+    Record own = neighborhood.record();
+    own.set("candidates", curve.candidates)
+        .set("errors", curve.errors)
+        .set("n_held_out", curve.n_held_out);
+    Record model{std::string(kind())};
+    model.set("neighborhood", std::move(own));
+    return model;
   }
 
   Neighborhood neighborhood;

@@ -1,13 +1,13 @@
-// Fitting a RandomProjectionClassifier.
+// Fitting a RandomProjectionClassifier: a stack of one family, or of the best of a list.
 #include <algorithm>
-#include <numeric>
 
-#include "decision/monte_carlo.hpp"
-#include "decision/threshold.hpp"
-#include "ensemble/refit.hpp"
+#include "format/archive.hpp"
+#include "format/checksum.hpp"
 #include "models/random_projection_model.hpp"
 #include "models/random_projection_options.hpp"
-#include "support/checksum.hpp"
+#include "stack/driver.hpp"
+#include "stack/monte_carlo.hpp"
+#include "stack/threshold.hpp"
 
 namespace rpensemble {
 namespace detail {
@@ -16,177 +16,198 @@ namespace {
 /// Left to the fit, blocks are added until they cost less error than this, or reach the most.
 constexpr double kNegligibleError = 0.001;
 constexpr Index kMostAutomaticBlocks = 5000;
+/// Typicality needs a sample of the rows; explanations, which are all that a fit without folds can
+/// give, need only a few.
+constexpr Index kReferenceRows = 200;
+constexpr Index kBackgroundRows = 16;
 
-Rows voted_rows(const TrainingVotes& votes) {
-  Rows rows = all_rows(std::ssize(votes.weights));
-  std::erase_if(rows, [&](Index row) { return !votes.covers(row); });
-  return rows;
-}
-
-class Fitter {
+class RandomProjectionFit {
  public:
-  Fitter(const TrainingData& data, const RandomProjectionOptions& options,
-         const RandomProjectionModel* earlier, const Execution& execution)
-      : data_(data),
-        options_(options),
-        earlier_(earlier),
+  RandomProjectionFit(const TrainingData& data, const RandomProjectionOptions& options,
+                      const RandomProjectionModel* earlier, const Execution& execution)
+      : options_(options),
         job_(execution),
-        labels_(data, false, job_),
-        problem_{labels_, labels_.costs(options.class_weight), {}},
-        model_(std::make_shared<RandomProjectionModel>()) {
-    check_options(options, labels_, data.X.n_columns);
-    model_->describe(data, labels_);
+        rows_(data.X, Labels(data, false, job_), job_),
+        costs_(rows_.costs(options.class_weight)),
+        model_(std::make_shared<RandomProjectionModel>(Description(data, rows_.labels()))),
+        enumerates_(find_sampler(options.projection).enumerate != nullptr) {
+    check_options(options, rows_.labels(), data.X.n_columns);
     model_->seed = earlier != nullptr ? earlier->seed : options.seed;
-    if (options.threshold == Threshold::cross_fit) {
-      problem_.splits = make_splits(options.cv, labels_, model_->seed);
-      require_all_held_out(problem_.splits, labels_.n_rows());
-    } else {
-      problem_.splits = {{all_rows(labels_.n_rows()), {}}};
-    }
+    const std::vector<ColumnSummary> summaries =
+        summarise_columns(rows_.X(), options.scaling, job_);
+    scale(summaries);
+    list_trials();
+    if (options.threshold == Threshold::cross_fit || settings_.size() > 1) make_folds();
+    model_->search_checksum = search_checksum(summaries);
+    if (earlier != nullptr) resume(*earlier);
   }
 
   RandomProjectionClassifier run() {
-    Scaler scaler(data_.X, options_.scaling, job_);
-    list_families(scaler);
-    Design design(data_.X, std::move(scaler), design_spec(), job_);
-    if (earlier_ != nullptr) {
-      resume();
-    } else {
-      choose_family(design);
-    }
-    FittedFamily fitted = fit_chosen(design);
-    set_rule(fitted.votes);
-    model_->committee = {labels_.counts, problem_.costs, {}, {}};
-    model_->committee.frames.push_back(std::move(design).take_frame());
-    model_->committee.ensembles.push_back(std::move(fitted.ensemble));
+    const bool cross_fits = options_.threshold == Threshold::cross_fit;
+    // A list is always chosen from by held-out votes, since the bases' own errors do not compare.
+    if (folds_ && (cross_fits || !chosen_)) fit_with_folds();
+    if (!cross_fits) fit_without_folds();
+    model_->chosen = chosen_.value_or(0);
     return RandomProjectionClassifier(Classifier(model_));
   }
 
  private:
-  void list_families(const Scaler& scaler) {
-    const Index p = scaler.n_features();
+  void scale(const std::vector<ColumnSummary>& summaries) {
+    scaler_ = std::make_shared<Scaler>(summaries, options_.scaling, rows_.X().n_rows);
+    require_features(scaler_->n_features(), rows_.X());
+    for (const ColumnSummary& summary : summaries) {
+      const auto [center, scale] = Scaler::units_of(summary, options_.scaling);
+      model_->center.push_back(center);
+      model_->scale.push_back(scale);
+    }
+  }
+
+  void list_trials() {
+    const Index p = scaler_->n_features();
     for (Index i = 0; i < std::ssize(options_.base); ++i) {
-      for (const Index d : dimensions(options_, labels_, p)) {
-        families_.push_back(make_family(options_, options_.base[i], d, labels_, p, model_->seed));
+      for (const Index d : dimensions(options_, rows_.labels(), p)) {
+        settings_.push_back(
+            make_settings(options_, options_.base[i], d, rows_.labels(), p, model_->seed));
         model_->trials.push_back({i, options_.base[i].name, d, {}});
       }
     }
-    model_->search_checksum = crc32(write_bytes([&](Writer& out) {
-      out(scaler.digest, options_.scaling, data_.y, labels_.groups, problem_.costs,
-          problem_.splits);
-      for (Family family : families_) {
-        family.n_blocks = 0;
-        family.block_weights = BlockWeights::uniform;
-        out(family);
+    model_->searches.resize(settings_.size());
+  }
+
+  void make_folds() {
+    // Each split lists every projection anew, or learns from its own winners, so those want few.
+    Index repeats = enumerates_ || options_.n_rounds > 1 ? 1 : 2;
+    std::vector<Split> splits = rows_.splits(options_.cv, repeats, model_->seed);
+    folds_.emplace(rows_.labels(), costs_, std::move(splits), repeats, model_->seed);
+  }
+
+  [[nodiscard]] std::uint32_t search_checksum(const std::vector<ColumnSummary>& summaries) const {
+    return crc32(write_bytes([&](Writer& out) {
+      Key digest = 0;
+      for (const ColumnSummary& own : summaries) {
+        digest = derive(digest, std::bit_cast<Key>(own.mean + own.deviation * own.fingerprint[0]));
+      }
+      out(digest, options_.scaling, rows_.labels().y, rows_.labels().groups, costs_,
+          options_.projection, options_.threshold == Threshold::cross_fit);
+      for (const Split& split : folds_ ? std::span(folds_->splits) : std::span<const Split>())
+        out(split.train, split.test);
+      for (const EnsembleSettings& own : settings_) {
+        const BaseSpec& base = own.member.base;
+        out(base.name, base.d, base.n_neighbors, base.shrinkage, own.member.n_active, own.error,
+            own.validation_fraction, own.block_size, own.n_rounds);
       }
     }));
   }
 
-  [[nodiscard]] DesignSpec design_spec() const {
-    DesignSpec spec = {.scaling = options_.scaling};
-    for (const Family& family : families_)
-      spec.serve(family.recipe.shape(*make_base(family.recipe.base)));
-    return spec;
-  }
-
-  void plan(const Search& search, const SearchRecord& record) {
-    const Index known = record.empty() ? 0 : std::ssize(record.back());
-    const Index rounds = record.empty() ? search.family().n_rounds : 1;
-    job_.plan((search.n_blocks() * rounds - known) * search.block_size());
-  }
-
-  /// Section 2.5.2 of the thesis: the smallest mean error of the winners.
-  void choose_family(const Design& design) {
-    for (const Family& family : families_) plan(Search(problem_, design, family), {});
-    double least = 2;
-    for (Index i = 0; i < std::ssize(families_); ++i) {
-      const Search search(problem_, design, families_[i]);
-      SearchRecord record;
-      run_rounds(search, record, job_);
-      const auto& errors = model_->trials[i].block_errors = winner_errors(search, record.back());
-      const double mean =
-          std::accumulate(errors.begin(), errors.end(), 0.0) / static_cast<double>(errors.size());
-      if (mean >= least) continue;
-      least = mean;
-      model_->chosen = i;
-      model_->record = std::move(record);
-    }
-  }
-
-  void resume() {
-    require(earlier_->search_checksum == model_->search_checksum &&
-                earlier_->trials.size() == families_.size(),
+  /// A model without a checksum has no search to go on with, and is fitted anew.
+  void resume(const RandomProjectionModel& earlier) {
+    require((!earlier.search_checksum || earlier.search_checksum == model_->search_checksum) &&
+                earlier.trials.size() == settings_.size(),
             "A warm start needs the data and search options of the earlier fit, but they differ. ",
             "Change only n_blocks, or fit afresh with warm_start=False.");
-    const Index fitted = std::ssize(earlier_->ensemble().members);
-    Family& family = families_[earlier_->chosen];
-    family.n_blocks = options_.n_blocks.value_or(std::max(fitted, family.n_blocks));
-    require(family.n_blocks >= fitted, "n_blocks is ", family.n_blocks, ", but the model has ",
-            fitted, " already. Raise n_blocks, or fit afresh with warm_start=False.");
-    model_->trials = earlier_->trials;
-    model_->chosen = earlier_->chosen;
-    // Listed projections are dealt out anew when the number of blocks changes.
-    if (find_sampler(options_.projection).enumerate == nullptr) model_->record = earlier_->record;
+    const Index fitted = std::ssize(earlier.ensemble().parts().members);
+    const Index wanted = options_.n_blocks.value_or(std::max(fitted, settings_[0].n_blocks));
+    require(wanted >= fitted, "n_blocks is ", wanted, ", but the model has ", fitted,
+            " already. Raise n_blocks, or fit afresh with warm_start=False.");
+    for (std::size_t i = 0; i < settings_.size(); ++i) {
+      settings_[i].n_blocks = std::max<Index>(std::ssize(earlier.trials[i].block_errors), 1);
+    }
+    chosen_ = earlier.chosen;
+    settings_[earlier.chosen].n_blocks = wanted;
+    model_->trials = earlier.trials;
+    model_->searches = earlier.searches;
   }
 
-  FittedFamily fit_chosen(const Design& design) {
-    Family& family = families_[model_->chosen];
-    const bool grows = !options_.n_blocks && find_sampler(options_.projection).enumerate == nullptr;
-    while (true) {
-      const Search search(problem_, design, family);
-      plan(search, model_->record);
-      job_.plan(search.n_blocks());
-      const Round round = run_rounds(search, model_->record, job_);
-      FittedFamily fitted = refit(search, round, model_->record.back(), job_);
-      const Index wanted = grows ? blocks_wanted(fitted.votes, family.n_blocks) : 0;
-      if (wanted <= family.n_blocks) {
-        auto& errors = model_->trials[model_->chosen].block_errors =
-            winner_errors(search, model_->record.back());
-        errors.resize(fitted.ensemble.members.size());
-        return fitted;
-      }
-      family.n_blocks = wanted;
+  std::vector<FamilyFit> fit_trials(const Problem& problem, const Rows& trials) {
+    Plan plan = {{{scaler_, {}}}};
+    for (const Index i : trials) {
+      EnsembleSettings settings = problem.cross_fitted()
+                                      ? for_cross_fitting(settings_[i], options_, problem.n_rows())
+                                      : settings_[i];
+      // Listed projections are shared out anew when the number of blocks changes.
+      if (!enumerates_) settings.searched = model_->searches[i];
+      plan.families.push_back({.learner = [settings](const TrainingSet& set, double, Job& job) {
+        return fit_ensemble(set, settings, job);
+      }});
     }
+    std::vector<FamilyFit> fits = fit_families(rows_.X(), problem, plan, job_);
+    for (std::size_t i = 0; i < trials.size(); ++i) {
+      const SearchReport& search = static_cast<const Ensemble&>(*fits[i].scorer).search();
+      model_->trials[trials[i]].block_errors = search.errors;
+      model_->searches[trials[i]] = search.winners;
+    }
+    return fits;
   }
 
   /// The Monte Carlo error falls as 1 / blocks.
-  Index blocks_wanted(const TrainingVotes& votes, Index n_blocks) {
-    const double excess =
-        monte_carlo_error(votes.shares, voted_rows(votes), calibrator(votes).rule(), n_blocks) /
-        kNegligibleError;
-    if (excess <= 1) return n_blocks;
-    const auto wanted =
-        static_cast<Index>(static_cast<double>(n_blocks) * std::clamp(excess, 1.25, 4.0));
-    return std::min(round_up(wanted, 50), kMostAutomaticBlocks);
-  }
-
-  VoteCalibrator calibrator(const TrainingVotes& votes) {
-    return {votes.shares, voted_rows(votes), labels_, problem_.costs, job_};
-  }
-
-  void set_rule(const TrainingVotes& votes) {
-    VoteRule& rule = model_->rule;
-    if (options_.threshold == Threshold::cross_fit) {
-      const VoteCalibrator calibrated = calibrator(votes);
-      rule = calibrated.rule();
-      model_->cross_fit = calibrated.cross_fit(problem_.splits, job_);
-    } else if (options_.threshold == Threshold::empirical) {
-      rule.vote_weights =
-          empirical_vote_weights(votes.shares, voted_rows(votes), labels_, problem_.costs);
-    } else {
-      rule.vote_weights = options_.vote_weights;
-      normalise_votes(rule.vote_weights);
+  void add_blocks(const Problem& problem, std::int32_t trial, FamilyFit& fit) {
+    Index& n_blocks = settings_[trial].n_blocks;
+    while (!options_.n_blocks && !enumerates_ && n_blocks < kMostAutomaticBlocks) {
+      const Calibrator calibrator(problem, {&fit}, Combination::best, job_);
+      const double excess =
+          monte_carlo_error(calibrator, 0, fit.held_out, n_blocks, job_) / kNegligibleError;
+      if (excess <= 1) return;
+      const auto wanted =
+          static_cast<Index>(static_cast<double>(n_blocks) * std::clamp(excess, 1.25, 4.0));
+      n_blocks = std::min(round_up(wanted, 50), kMostAutomaticBlocks);
+      fit = std::move(fit_trials(problem, {trial})[0]);
     }
   }
 
-  const TrainingData& data_;
+  void fit_with_folds() {
+    Problem& problem = folds_.value();
+    std::vector<FamilyFit> fits = fit_trials(problem, numbers_below(std::ssize(settings_)));
+    if (!chosen_ && fits.size() > 1) {
+      const Calibrator calibrator = make_calibrator(problem, fits, Combination::best, job_);
+      chosen_ = first_largest(calibrator.plausibilities(calibrator.fit_alone(job_)));
+    }
+    const auto trial = static_cast<std::int32_t>(chosen_.value_or(0));
+    const bool keeps = options_.threshold == Threshold::cross_fit;
+    if (keeps) add_blocks(problem, trial, fits[trial]);
+    StackFit result = build_stack(make_calibrator(problem, fits, Combination::best, job_), fits,
+                                  rows_, costs_, trial, job_);
+    for (std::size_t i = 0; i < fits.size(); ++i) model_->trials[i].cv_error = result.errors[i];
+    if (!keeps) {
+      model_->searches.assign(fits.size(), {});
+      return;
+    }
+    model_->stack = std::move(result.stack);
+    choose_reference(problem, kReferenceRows, model_->seed);
+    keep_reference(model_->stack, rows_.X(), problem, rows_, false, job_);
+  }
+
+  void fit_without_folds() {
+    Problem problem(rows_.labels(), costs_);
+    const auto trial = static_cast<std::int32_t>(chosen_.value_or(0));
+    FamilyFit fit = std::move(fit_trials(problem, {trial})[0]);
+    add_blocks(problem, trial, fit);
+    const Index n_classes = problem.n_classes();
+    Stack& stack = model_->stack = {
+        .families = {{fit.transform, fit.scorer,
+                      Link::fit(ScoreKind::vote_shares, HeldOut(problem), problem.labels)}},
+        .offsets = std::vector<double>(n_classes),
+        .costs = costs_,
+        .vote_weights = options_.vote_weights};
+    if (options_.threshold == Threshold::empirical) {
+      stack.vote_weights = empirical_vote_weights(fit.held_out, problem.labels, costs_);
+    } else {
+      normalise_votes(stack.vote_weights);
+    }
+    choose_reference(problem, kBackgroundRows, model_->seed);
+    keep_reference(stack, rows_.X(), problem, rows_, false, job_);
+  }
+
   const RandomProjectionOptions& options_;
-  const RandomProjectionModel* earlier_;
   Job job_;
-  Labels labels_;
-  Problem problem_;
+  DistinctRows rows_;
+  std::vector<double> costs_;
   std::shared_ptr<RandomProjectionModel> model_;
-  std::vector<Family> families_;
+  bool enumerates_;
+  std::shared_ptr<const Scaler> scaler_;
+  /// For each trial.
+  std::vector<EnsembleSettings> settings_;
+  std::optional<Problem> folds_;
+  std::optional<Index> chosen_;
 };
 
 }  // namespace
@@ -195,14 +216,14 @@ class Fitter {
 RandomProjectionClassifier RandomProjectionClassifier::fit(const TrainingData& data,
                                                            const RandomProjectionOptions& options,
                                                            const Execution& execution) {
-  return detail::Fitter(data, options, nullptr, execution).run();
+  return detail::RandomProjectionFit(data, options, nullptr, execution).run();
 }
 
 RandomProjectionClassifier RandomProjectionClassifier::grow(const TrainingData& data,
                                                             const RandomProjectionOptions& options,
                                                             const Execution& execution) const {
   const auto& earlier = static_cast<const detail::RandomProjectionModel&>(model());
-  return detail::Fitter(data, options, &earlier, execution).run();
+  return detail::RandomProjectionFit(data, options, &earlier, execution).run();
 }
 
 }  // namespace rpensemble

@@ -4,40 +4,93 @@
 #include <algorithm>
 
 #include "ensemble/inspection.hpp"
+#include "stack/threshold.hpp"
 
 namespace rpensemble {
 namespace detail {
 
-extern const ModelKind kRandomProjection = {RandomProjectionModel::kKind,
-                                            make_empty<RandomProjectionModel>};
+namespace {
+
+Record trial_record(const Trial& trial, const SearchRecord& search) {
+  std::vector<Record> rounds;
+  for (const std::vector<Winner>& winners : search) {
+    std::vector<std::int32_t> candidates;
+    std::vector<std::int32_t> settings;
+    std::vector<float> losses;
+    for (const Winner& winner : winners) {
+      candidates.push_back(winner.candidate);
+      settings.push_back(winner.setting);
+      losses.push_back(winner.loss);
+    }
+    rounds.emplace_back("winners")
+        .set("candidates", candidates)
+        .set("settings", settings)
+        .set("losses", losses);
+  }
+  Record record("trial");
+  record.set("base_index", trial.base_index)
+      .set("base", trial.base)
+      .set("n_components", trial.n_components);
+  record.set("block_errors", trial.block_errors)
+      .set("cv_error", trial.cv_error)
+      .set("winners", std::move(rounds));
+  return record;
+}
+
+void read_trial(const Record& record, Trial& trial, SearchRecord& search) {
+  trial = {record.value<Index>("base_index"), record.value<std::string>("base"),
+           record.value<Index>("n_components"), record.list<double>("block_errors")};
+  if (!record.has("winners")) return;
+  trial.cv_error = record.value<double>("cv_error");
+  for (const auto& round : record.children("winners")) {
+    const auto candidates = round->list<std::int32_t>("candidates");
+    const auto settings = round->list<std::int32_t>("settings", std::ssize(candidates));
+    const auto losses = round->list<float>("losses", std::ssize(candidates));
+    auto& winners = search.emplace_back();
+    for (std::size_t i = 0; i < candidates.size(); ++i)
+      winners.push_back({candidates[i], settings[i], losses[i]});
+  }
+}
+
+}  // namespace
 
 std::string_view RandomProjectionModel::foreign_code() const {
-  return ensemble().recipe.base.name == "custom" ? "a base classifier of your own" : "";
+  return ensemble().base().spec().name == "custom" ? "a base classifier of your own" : "";
 }
 
-void RandomProjectionModel::predict_proba(const MatrixView& X, double* proba, Job& job) const {
-  const auto finish = [&](Index first, Index n, const double* shares) {
-    for (Index i = 0; i < n; ++i)
-      rule.apply(shares + i * n_classes, proba + (first + i) * n_classes);
-  };
-  predictor(job)->vote(X, std::ssize(ensemble().members), finish, job);
+Record RandomProjectionModel::record() const {
+  std::vector<Record> records;
+  records.reserve(trials.size());
+  for (std::size_t i = 0; i < trials.size(); ++i)
+    records.push_back(trial_record(trials[i], searches[i]));
+  Record record("random_projection");
+  record.set("stack", stack.record()).set("trials", std::move(records)).set("chosen", chosen);
+  record.set("seed", seed).set("center", center).set("scale", scale);
+  if (search_checksum) record.set("search_checksum", *search_checksum);
+  return record;
 }
 
-void RandomProjectionModel::write(Writer& archive) const {
-  write_committee(archive);
-  archive(rule, trials, chosen, seed, record, search_checksum);
-}
-
-void RandomProjectionModel::read(Reader& archive) {
-  read_committee(archive);
-  archive(rule, trials, chosen, seed, record, search_checksum);
-  rule.validate(n_classes);
-  require_stored(committee.ensembles.size() == 1 &&
-                     !committee.frames[ensemble().frame].folds_remainder && 0 <= chosen &&
-                     chosen < std::ssize(trials) &&
-                     trials[chosen].block_errors.size() == ensemble().members.size() &&
-                     trials[chosen].n_components == ensemble().recipe.base.d,
+SharedModel read_random_projection(const Description& description, const Record& record) {
+  auto model = std::make_shared<RandomProjectionModel>(description);
+  model->stack =
+      Stack::read(record.child("stack", "stack"), description.n_features, description.n_classes);
+  for (const auto& trial : record.children("trials")) {
+    read_trial(*trial, model->trials.emplace_back(), model->searches.emplace_back());
+  }
+  model->chosen = record.between<Index>("chosen", 0, std::ssize(model->trials) - 1);
+  model->seed = record.value<Key>("seed");
+  model->center = record.list<double>("center", description.n_features);
+  model->scale = record.list<double>("scale", description.n_features);
+  if (record.has("search_checksum"))
+    model->search_checksum = record.value<std::uint32_t>("search_checksum");
+  const auto* ensemble = dynamic_cast<const Ensemble*>(model->stack.families[0].scorer.get());
+  const Trial& trial = model->trials[model->chosen];
+  require_stored(model->stack.families.size() == 1 && ensemble != nullptr &&
+                     ensemble->space().remainder() != Remainder::folded &&
+                     trial.block_errors.size() == ensemble->parts().members.size() &&
+                     trial.n_components == ensemble->shape().d,
                  "list of trials");
+  return model;
 }
 
 namespace {
@@ -63,10 +116,19 @@ std::vector<double> RandomProjectionClassifier::vote_fractions(const MatrixView&
   detail::Job job(execution);
   model().check_rows(X, job);
   std::vector<double> shares(X.n_rows * n_classes());
-  const auto finish = [&](Index first, Index n, const double* ballots) {
-    std::copy_n(ballots, n * n_classes(), &shares[first * n_classes()]);
+  const auto finish = [&](Index first, Index n, const double* outputs) {
+    std::copy_n(outputs, n * n_classes(), &shares[first * n_classes()]);
   };
-  state(model()).predictor(job)->vote(X, n_blocks.value_or(all), finish, job);
+  const auto& own = state(model());
+  if (n_blocks.value_or(all) == all) {
+    own.predictor(job).score(X, finish, job);
+    return shares;
+  }
+  detail::EnsembleParts parts = own.ensemble().parts();
+  parts.members.resize(n_blocks.value_or(all));
+  detail::Stack fewer = own.stack;
+  fewer.families[0].scorer = std::make_shared<detail::Ensemble>(std::move(parts));
+  detail::Predictor(std::move(fewer), job).score(X, finish, job);
   return shares;
 }
 
@@ -74,9 +136,10 @@ std::vector<double> RandomProjectionClassifier::proba_from_votes(
     const std::vector<double>& shares) const {
   require(std::ssize(shares) % n_classes() == 0, "There are ", shares.size(), " shares for ",
           n_classes(), " classes. Pass a share for each class of each row.");
+  std::vector<double> scores = shares;
   std::vector<double> proba(shares.size());
   for (Index at = 0; at < std::ssize(shares); at += n_classes()) {
-    state(model()).rule.apply(&shares[at], &proba[at]);
+    state(model()).stack.to_proba(&scores[at], &proba[at]);
   }
   return proba;
 }
@@ -88,42 +151,44 @@ const std::vector<Trial>& RandomProjectionClassifier::trials() const {
 const Trial& RandomProjectionClassifier::chosen() const { return trials()[state(model()).chosen]; }
 
 std::vector<double> RandomProjectionClassifier::threshold() const {
-  return state(model()).rule.threshold();
+  return detail::vote_threshold(state(model()).stack);
 }
 
 const std::vector<double>& RandomProjectionClassifier::center() const {
-  return state(model()).committee.frames[0].scaler.center;
+  return state(model()).center;
 }
 
 const std::vector<double>& RandomProjectionClassifier::scale() const {
-  return state(model()).committee.frames[0].scaler.scale;
+  return state(model()).scale;
 }
 
 std::vector<double> RandomProjectionClassifier::projections(
     const std::vector<Index>& blocks) const {
   const auto& own = state(model());
   for (const Index block : blocks) {
-    detail::require_range("A block's number", block, 0, std::ssize(own.ensemble().members) - 1);
+    detail::require_range("A block's number", block, 0,
+                          std::ssize(own.ensemble().parts().members) - 1);
   }
-  return detail::projection_matrices(own.ensemble(), own.committee.frames[own.ensemble().frame],
-                                     blocks);
+  detail::Job job({});
+  return detail::projection_matrices(own.ensemble(), own.scaler(), blocks, job);
 }
 
 std::vector<int> RandomProjectionClassifier::classify_projected(Index block, const MatrixView& Z,
                                                                 const Execution& execution) const {
   const auto& own = state(model());
   const Index d = chosen().n_components;
-  detail::require_range("A block's number", block, 0, std::ssize(own.ensemble().members) - 1);
+  detail::require_range("A block's number", block, 0,
+                        std::ssize(own.ensemble().parts().members) - 1);
   require(!Z.is_sparse() && Z.n_columns == d, "Z has ", Z.n_columns,
           " columns. Pass dense rows of ", d, ".");
   detail::Job job(execution);
   detail::check_matrix(Z, "Z", false, {}, job);
-  return detail::classify_projected(own.committee, own.ensemble(), block, Z, job);
+  return detail::classify_projected(own.ensemble(), own.scaler(), block, Z, job);
 }
 
 std::vector<std::shared_ptr<FittedBase>> RandomProjectionClassifier::custom_members() const {
   std::vector<std::shared_ptr<FittedBase>> result;
-  for (const detail::Member& member : state(model()).ensemble().members) {
+  for (const detail::Member& member : state(model()).ensemble().parts().members) {
     if (member.custom) result.push_back(member.custom);
   }
   return result;
@@ -132,11 +197,13 @@ std::vector<std::shared_ptr<FittedBase>> RandomProjectionClassifier::custom_memb
 RandomProjectionClassifier RandomProjectionClassifier::with_custom_members(
     const std::vector<std::shared_ptr<FittedBase>>& members) const {
   auto copy = std::make_shared<detail::RandomProjectionModel>(state(model()));
-  auto& own = copy->committee.ensembles[0].members;
+  detail::EnsembleParts parts = copy->ensemble().parts();
+  auto& own = parts.members;
   const std::size_t needed = copy->foreign_code().empty() ? 0 : own.size();
   require(members.size() == needed, "The model has ", needed, " custom members, but ",
           members.size(), " were given. Pass what custom_members returned.");
   for (std::size_t i = 0; i < needed; ++i) own[i].custom = members[i];
+  copy->stack.families[0].scorer = std::make_shared<detail::Ensemble>(std::move(parts));
   return RandomProjectionClassifier(Classifier(copy));
 }
 

@@ -1,39 +1,33 @@
 #pragma once
 
-#include "decision/vote_rule.hpp"
-#include "ensemble/rounds.hpp"
+#include "ensemble/ensemble.hpp"
 #include "models/ensemble_model.hpp"
 #include "rpensemble/random_projection.hpp"
 
-namespace rpensemble {
-
-template <class Archive>
-void serialize(Archive& archive, Trial& trial) {
-  archive(trial.base_index, trial.base, trial.n_components, trial.block_errors);
-}
-
-namespace detail {
+namespace rpensemble::detail {
 
 struct RandomProjectionModel : EnsembleModel {
   static constexpr std::string_view kKind = "random_projection";
+  using EnsembleModel::EnsembleModel;
 
   [[nodiscard]] std::string_view kind() const override { return kKind; }
   [[nodiscard]] std::string_view foreign_code() const override;
-  [[nodiscard]] std::vector<double> ensemble_shares() const override { return {1}; }
-  void predict_proba(const MatrixView& X, double* proba, Job& job) const override;
-  void write(Writer& archive) const override;
-  void read(Reader& archive) override;
+  [[nodiscard]] Record record() const override;
 
-  [[nodiscard]] const Ensemble& ensemble() const { return committee.ensembles[0]; }
+  [[nodiscard]] const Ensemble& ensemble() const {
+    return static_cast<const Ensemble&>(*stack.families[0].scorer);
+  }
+  [[nodiscard]] const Scaler& scaler() const { return *stack.families[0].transform->scaler; }
 
-  VoteRule rule;
   std::vector<Trial> trials;
   Index chosen = 0;
-  /// For a warm start: the search so far, and a checksum of all that it depended on.
+  /// Of every column, read or not.
+  std::vector<double> center;
+  std::vector<double> scale;
+  /// For a warm start: each trial's search so far, and a checksum of all that they depended on.
   Key seed = 0;
-  SearchRecord record;
-  std::uint32_t search_checksum = 0;
+  std::vector<SearchRecord> searches;
+  std::optional<std::uint32_t> search_checksum;
 };
 
-}  // namespace detail
-}  // namespace rpensemble
+}  // namespace rpensemble::detail

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "ensemble/committee.hpp"
+#include "ensemble/sensitivity.hpp"
 
 namespace rpensemble::detail {
 namespace {
@@ -93,34 +93,45 @@ std::vector<Index> dimensions(const RandomProjectionOptions& options, const Labe
   return sorted_distinct(result);
 }
 
-Family make_family(const RandomProjectionOptions& options, const BaseChoice& base, Index d,
-                   const Labels& labels, Index n_features, Key seed) {
-  Family family = {.recipe = {.base = {.name = base.name,
-                                       .d = d,
-                                       .n_classes = labels.n_classes(),
-                                       .n_neighbors = sorted_distinct(options.n_neighbors),
-                                       .shrinkage = options.shrinkage,
-                                       .custom = base.custom},
-                              .projection = options.projection,
-                              .n_active = std::min(options.n_active.value_or(4 * d), n_features)},
-                   .error = options.error,
-                   .validation_fraction = options.validation_fraction,
-                   .n_blocks = options.n_blocks.value_or(kFirstBlocks),
-                   .block_size = useful_block_size(options, d, n_features),
-                   .n_rounds = options.n_rounds,
-                   .block_weights = options.block_weights,
-                   .key = seed};
-  const auto made = make_base(family.recipe.base);
-  if (family.error == ErrorEstimate::automatic) family.error = made->default_error();
+EnsembleSettings make_settings(const RandomProjectionOptions& options, const BaseChoice& base,
+                               Index d, const Labels& labels, Index n_features, Key seed) {
+  EnsembleSettings settings = {
+      .member = {.base = {.name = base.name,
+                          .d = d,
+                          .n_classes = labels.n_classes(),
+                          .n_neighbors = sorted_distinct(options.n_neighbors),
+                          .shrinkage = options.shrinkage,
+                          .custom = base.custom},
+                 .projection = options.projection,
+                 .n_active = std::min(options.n_active.value_or(4 * d), n_features),
+                 .output = Output::first_vote},
+      .error = options.error,
+      .validation_fraction = options.validation_fraction,
+      .n_blocks = options.n_blocks.value_or(kFirstBlocks),
+      .block_size = useful_block_size(options, d, n_features),
+      .n_rounds = options.n_rounds,
+      .block_weights = options.block_weights,
+      .key = seed};
+  const auto made = make_base(settings.member.base);
+  if (settings.error == ErrorEstimate::automatic) settings.error = made->default_error();
   const Index floats = made->n_parameters(labels.n_rows()) + made->n_inputs() * (kProbes + d) +
-                       family.recipe.shape(*made).support;
+                       settings.member.shape(*made).support;
   // The search holds a lane's worth of members in double precision.
   const double gigabytes = 4e-9 * static_cast<double>(floats) *
-                           static_cast<double>(family.n_blocks + 2 * kernels::kMaxLanes);
-  require(gigabytes <= kMostGigabytes, "A model of ", family.n_blocks,
+                           static_cast<double>(settings.n_blocks + 2 * kernels::kMaxLanes);
+  require(gigabytes <= kMostGigabytes, "A model of ", settings.n_blocks,
           " blocks with n_components=", d, " would take ", std::ceil(gigabytes),
           " GB, but the limit is ", kMostGigabytes, ". Lower n_blocks or n_components.");
-  return family;
+  return settings;
+}
+
+EnsembleSettings for_cross_fitting(EnsembleSettings settings,
+                                   const RandomProjectionOptions& options, Index n_rows) {
+  BaseSpec& base = settings.member.base;
+  base.least_degrees = smooth_least_degrees(base.d, base.shrinkage);
+  settings.member.output = Output::vote;
+  if (options.scaling != Scaling::none) settings.held_out_stretch = stretch_for_scaling(n_rows);
+  return settings;
 }
 
 }  // namespace rpensemble::detail

@@ -1,9 +1,9 @@
-// From a caller's options to the families that they describe.
+// From a caller's options to the ensembles that they describe.
 #pragma once
 
 #include <vector>
 
-#include "ensemble/family.hpp"
+#include "ensemble/settings.hpp"
 #include "rpensemble/random_projection.hpp"
 
 namespace rpensemble::detail {
@@ -17,7 +17,12 @@ void check_options(const RandomProjectionOptions& options, const Labels& labels,
 std::vector<Index> dimensions(const RandomProjectionOptions& options, const Labels& labels,
                               Index n_features);
 
-Family make_family(const RandomProjectionOptions& options, const BaseChoice& base, Index d,
-                   const Labels& labels, Index n_features, Key seed);
+/// For the published method.
+EnsembleSettings make_settings(const RandomProjectionOptions& options, const BaseChoice& base,
+                               Index d, const Labels& labels, Index n_features, Key seed);
+
+/// With the changes that let held-out votes stand for the votes of the model that is kept.
+EnsembleSettings for_cross_fitting(EnsembleSettings settings,
+                                   const RandomProjectionOptions& options, Index n_rows);
 
 }  // namespace rpensemble::detail

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ensemble/projection/lane_buffer.hpp"
 #include "ensemble/search.hpp"
-#include "kernels/lane_buffer.hpp"
 #include "models/random_projection_options.hpp"
 
 namespace rpensemble {
@@ -43,12 +43,15 @@ std::vector<double> score_projections(const TrainingData& data, const MatrixView
           " columns. Pass dense matrices of ", d, " rows and X's ", p, " columns.");
   check_matrix(projections, "projections", false, {}, job);
 
-  const Problem problem = {
-      labels, labels.costs(options.class_weight), {{all_rows(labels.n_rows()), {}}}};
-  const Design design(data.X, Scaler(data.X, Scaling::none, job).for_columns(all_rows(p)),
-                      {.scaling = Scaling::none, .for_dense = true, .least_remainder = p}, job);
-  const Family family = make_family(options, options.base[0], d, labels, p, options.seed);
-  const Search search(problem, design, family);
+  const Problem problem(labels, labels.costs(options.class_weight));
+  const std::vector<ColumnSummary> summaries = summarise_columns(data.X, Scaling::none, job);
+  const Features features(
+      data.X, TransformChoice{std::make_shared<Scaler>(Scaler::of_all_columns(summaries, true))},
+      job);
+  EnsembleSettings settings = make_settings(options, options.base[0], d, labels, p, options.seed);
+  settings.member.projection = "gaussian";
+  const Search search(features, problem, settings, job, Candidates::given);
+  const Design& design = search.design();
   const SelectionRows& rows = search.rows(0);
 
   std::vector<double> errors(projections.n_rows / d);
@@ -65,7 +68,7 @@ std::vector<double> score_projections(const TrainingData& data, const MatrixView
     }
     const float* z = design.project(coefficients, d, rows.layout(), rows.n_rows(), scratch.design);
     const Scores scores =
-        search.base().score({z, end - begin}, rows.sample(), nullptr, scratch.base);
+        search.base().score({z, end - begin}, rows.sorted_rows(), nullptr, scratch.base);
     for (Index i = begin; i < end; ++i) errors[i] = rows.error_rate(scores.losses[i - begin]);
   };
   job.for_ranges(std::ssize(errors), lanes(),

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "data/copies.hpp"
 #include "models/neighbors_model.hpp"
 #include "neighbors/plugin.hpp"
 #include "neighbors/scheme.hpp"
@@ -16,27 +17,23 @@ constexpr Index kHighestOrder = 4;
 
 struct WeightedModel : NeighborsModel {
   static constexpr std::string_view kKind = "weighted_neighbors";
+  using NeighborsModel::NeighborsModel;
 
   [[nodiscard]] std::string_view kind() const override { return kKind; }
 
-  void predict_proba(const MatrixView& X, double* proba, Job& job) const override {
-    const auto vote = [&](Index row, const Nearest& nearest) {
-      neighborhood.electorate.weigh(nearest, ranks, proba + row * n_classes);
-      neighborhood.to_probabilities(proba + row * n_classes);
-    };
-    neighborhood.search(X, ranks.size(), vote, job);
+  void predict_proba(const CheckedRows& rows, double* proba, Job& job) const override {
+    neighborhood.classify(
+        rows.X, [&](Index) { return ranks.size(); }, ranks.size(),
+        [&](Index, const Nearest& nearest, double* votes) {
+          neighborhood.class_counts.weigh(nearest, ranks, votes);
+        },
+        proba, job);
   }
 
-  void write(Writer& archive) const override {
-    write_neighborhood(archive);
-    archive(n_neighbors, weights);
-  }
-
-  void read(Reader& archive) override {
-    read_neighborhood(archive);
-    archive(n_neighbors, weights);
-    require_stored(!weights.empty() && std::ssize(weights) <= neighborhood.n_rows(), "weights");
-    ranks = RankWeights(weights);
+  [[nodiscard]] Record record() const override {
+    Record record = start_record();
+    record.set("n_neighbors", n_neighbors).set("weights", weights);
+    return record;
   }
 
   Index n_neighbors = 0;
@@ -53,14 +50,16 @@ std::vector<double> summing_to_one(std::vector<double> weights) {
 }
 
 /// Cross-validates the unweighted k, or the scheme's own size, and scales it up to all the rows.
-Index cross_validated_size(WeightedModel& model, const Scheme& scheme, const Labels& labels,
-                           const WeightedNeighborsOptions& options, Job& job) {
+Index cross_validated_size(WeightedModel& model, const Scheme& scheme, const MatrixView& X,
+                           const Labels& labels, const WeightedNeighborsOptions& options,
+                           Job& job) {
   const Index n = labels.n_rows();
   const auto d = static_cast<double>(model.neighborhood.dimension);
   const bool own_size = scheme.tunes_own_size;
   const double exponent = size_exponent(d, own_size ? options.order : 1);
   const auto largest = static_cast<Index>(largest_size(n, own_size ? 0.5 : 0.25, exponent));
-  const Validation validation(model.neighborhood, labels, options.cv, options.seed, largest);
+  const Validation validation(model.neighborhood, X, labels, options.cv, options.seed, largest,
+                              job);
   const std::vector<Index> grid =
       whole_grid(own_size ? options.order + 1 : 1,
                  std::min(largest, fewest_training_rows(validation.splits())), n);
@@ -69,15 +68,16 @@ Index cross_validated_size(WeightedModel& model, const Scheme& scheme, const Lab
     job.checkpoint();
     weights.emplace_back(scheme.weights({grid[i], n, d, options.order}));
   }
-  const auto poll = [&](const Electorate& electorate, const Nearest& nearest, Index, Index,
-                        double* votes) {
-    if (!own_size) electorate.count(nearest, grid, votes);
+  const auto count_votes = [&](const ClassCounts& class_counts, const Nearest& nearest, Index,
+                               Index, double* votes, Index* sizes) {
+    std::ranges::copy(grid, sizes);
+    if (!own_size) class_counts.count(nearest, grid, votes);
     for (Index i = 0; i < std::ssize(weights); ++i) {
-      electorate.weigh(nearest, weights[i], votes + i * model.n_classes);
+      class_counts.weigh(nearest, weights[i], votes + i * model.n_classes);
     }
   };
   model.curve = validation.score(
-      {grid.begin(), grid.end()}, [&](Index, Index) { return grid.back(); }, poll, job);
+      {grid.begin(), grid.end()}, [&](Index, Index) { return grid.back(); }, count_votes, job);
   const double best = best_candidate(model.curve);
   return std::min(n, static_cast<Index>(std::pow(validation.growth(), exponent) * best));
 }
@@ -86,7 +86,16 @@ const WeightedModel& state(const Model& model) { return static_cast<const Weight
 
 }  // namespace
 
-extern const ModelKind kWeightedNeighbors = {WeightedModel::kKind, make_empty<WeightedModel>};
+SharedModel read_weighted_neighbors(const Description& description, const Record& record) {
+  auto model = std::make_shared<WeightedModel>(description, record);
+  model->n_neighbors = record.value<Index>("n_neighbors");
+  model->weights = record.list<double>("weights");
+  require_stored(
+      !model->weights.empty() && std::ssize(model->weights) <= model->neighborhood.n_rows(),
+      "weights");
+  model->ranks = RankWeights(model->weights);
+  return model;
+}
 
 }  // namespace detail
 
@@ -107,13 +116,14 @@ WeightedNeighborsClassifier WeightedNeighborsClassifier::fit(
       by_rank ? "The number of weights, with these rows," : "n_neighbors, with these rows,",
       k.value_or(1), 1, n);
 
-  auto model = std::make_shared<WeightedModel>();
-  model->describe(data, labels);
+  auto model = std::make_shared<WeightedModel>(Description(data, labels));
   model->neighborhood = Neighborhood(data.X, labels, options.scaling, options.class_weight, job);
   if (!k && options.tuning == NeighborsTuning::plugin && !scheme.tunes_own_size) {
-    k = plugin_k(model->neighborhood, labels, options.seed, job);
+    k = plugin_k(model->neighborhood,
+                 with_copies_grouped(labels, find_copied_rows(data.X, labels, job)), options.seed,
+                 job);
   }
-  model->n_neighbors = k ? *k : cross_validated_size(*model, scheme, labels, options, job);
+  model->n_neighbors = k ? *k : cross_validated_size(*model, scheme, data.X, labels, options, job);
   const auto d = static_cast<double>(model->neighborhood.dimension);
   model->weights = summing_to_one(
       by_rank ? options.rank_weights : scheme.weights({model->n_neighbors, n, d, options.order}));

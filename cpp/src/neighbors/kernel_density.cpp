@@ -1,12 +1,13 @@
 #include "neighbors/kernel_density.hpp"
 
+#include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
 
 #include "data/column_summary.hpp"
 #include "kernels/dispatch.hpp"
+#include "neighbors/distinct_points.hpp"
 #include "neighbors/neighborhood.hpp"
-#include "neighbors/sites.hpp"
 #include "support/check.hpp"
 
 namespace rpensemble::detail {
@@ -22,16 +23,17 @@ KernelDensity::KernelDensity(const std::vector<double>& points, Index d, Job& jo
   // h_j = min(sd, IQR / 1.349) (4 / ((d + 2) m))^(1 / (d + 4)), over the columns that vary.
   const Index m = std::ssize(masses_);
   const auto size = static_cast<double>(m);
-  const FingerprintWeights weights(m);
-  for_each_column(MatrixView(points.data(), m, d), job, [&](Index j, const Column& column) {
-    const double deviation = moments(column, weights).deviation;
-    if (deviation == 0) return;
-    const auto [lower, median, upper] = quartiles(column);
-    const double robust = (upper - lower) / kNormalQuartileRange;
-    const double sample_deviation = deviation * std::sqrt(size / (size - 1));
-    inverse_bandwidths_[j] =
-        1 / (robust > 0 ? std::min(sample_deviation, robust) : sample_deviation);
-  });
+  for_each_sorted_column(
+      MatrixView(points.data(), m, d), numbers_below(d), job, [&](Index j, const Column& column) {
+        if (is_rounding_noise(column.values, column.values.front(), column.values.back())) return;
+        const auto values = Eigen::VectorXd::Map(column.values.data(), m);
+        const double sample_deviation =
+            (values.array() - values.mean()).matrix().stableNorm() / std::sqrt(size - 1);
+        const double robust =
+            (quantile(column, 0.75) - quantile(column, 0.25)) / kNormalQuartileRange;
+        inverse_bandwidths_[j] =
+            1 / (robust > 0 ? std::min(sample_deviation, robust) : sample_deviation);
+      });
   const auto varying = static_cast<double>(d - std::ranges::count(inverse_bandwidths_, 0.0));
   for (double& inverse : inverse_bandwidths_) {
     inverse = std::min(inverse * std::pow((varying + 2) * size / 4, 1 / (varying + 4)), 1e140);
@@ -56,7 +58,7 @@ void KernelDensity::merge_cells() {
   std::vector<double> corners(centers_.size());
   std::ranges::transform(centers_, corners.begin(),
                          [&](double value) { return std::floor(value * cells_per_bandwidth); });
-  const Sites cells(corners, d);
+  const DistinctPoints cells(corners, d);
   std::vector<double> centroids(cells.size() * d);
   masses_.resize(cells.size());
   for (Index cell = 0; cell < cells.size(); ++cell) {
@@ -95,20 +97,31 @@ void KernelDensity::find_peak(Job& job) {
 
   std::vector<double> distances(m + 2 * kernels::kLeafSize);
   std::vector<Index> near(distances.size());
-  kernels::Candidates found = {kNearPeak, nullptr, distances.data(), near.data(), 0};
+  kernels::Candidates found = {kNearPeak,        kernels::kTieFactor, nullptr,
+                               distances.data(), near.data(),         0};
   kernels::active().search_tree(tree_.view(), &centers_[best * d], found);
   near.resize(found.count);
   for (Index& center : near) center = tree_order_[center];
   highest(near);
 }
 
-void KernelDensity::restore() {
-  require_stored(!masses_.empty() && n_columns() > 0 && are_coordinates(inverse_bandwidths_) &&
-                     std::ssize(centers_) == std::ssize(masses_) * n_columns() &&
-                     are_coordinates(centers_),
+KernelDensity::KernelDensity(const Record& record, Index d)
+    : inverse_bandwidths_(record.list<double>("inverse_bandwidths", d)),
+      centers_(record.list<double>("centers")),
+      masses_(record.list<double>("masses")),
+      log_peak_(record.value<double>("log_peak")) {
+  require_stored(!masses_.empty() && are_coordinates(inverse_bandwidths_) &&
+                     std::ssize(centers_) == std::ssize(masses_) * d && are_coordinates(centers_),
                  "density estimate");
   Job job({});
   build_tree(job);
+}
+
+Record KernelDensity::record() const {
+  Record record("kernel_density");
+  record.set("inverse_bandwidths", inverse_bandwidths_).set("centers", centers_);
+  record.set("masses", masses_).set("log_peak", log_peak_);
+  return record;
 }
 
 double KernelDensity::log_sum(const double* point_in_bandwidths, bool as_new) const {

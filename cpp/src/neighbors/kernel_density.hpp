@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "format/record.hpp"
 #include "neighbors/box_tree.hpp"
 
 namespace rpensemble::detail {
@@ -18,15 +19,8 @@ class KernelDensity {
   /// one: in high dimension that outweighs all others, and new rows will have none.
   std::vector<double> log_relative(const std::vector<double>& points, bool as_new, Job& job) const;
 
-  template <class Archive>
-  void save(Archive& archive) const {
-    archive(inverse_bandwidths_, centers_, masses_, log_peak_);
-  }
-  template <class Archive>
-  void load(Archive& archive) {
-    archive(inverse_bandwidths_, centers_, masses_, log_peak_);
-    restore();
-  }
+  KernelDensity(const Record& record, Index d);
+  [[nodiscard]] Record record() const;
 
  private:
   /// A rough cost of one point.
@@ -35,7 +29,6 @@ class KernelDensity {
   void merge_cells();
   void build_tree(Job& job);
   void find_peak(Job& job);
-  void restore();
   [[nodiscard]] double log_sum(const double* point_in_bandwidths, bool as_new) const;
 
   /// 0 for a constant column.

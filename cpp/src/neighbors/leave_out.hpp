@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "neighbors/electorate.hpp"
+#include "neighbors/class_counts.hpp"
 
 namespace rpensemble::detail {
 
@@ -13,33 +13,35 @@ namespace rpensemble::detail {
 class LeaveOut {
  public:
   /// `groups` is by row, or empty.
-  LeaveOut(Electorate electorate, std::span<const std::int32_t> groups)
-      : electorate_(std::move(electorate)), groups_(groups), by_group_(groups.size()) {
+  LeaveOut(ClassCounts class_counts, std::span<const std::int32_t> groups)
+      : class_counts_(std::move(class_counts)), groups_(groups), by_group_(groups.size()) {
     std::iota(by_group_.begin(), by_group_.end(), 0);
     sort_for_search(by_group_);
   }
 
-  [[nodiscard]] const Electorate& electorate() const { return electorate_; }
+  [[nodiscard]] const ClassCounts& class_counts() const { return class_counts_; }
 
-  /// By group, so that each is left out only once; or else by site, which is by place in space.
+  /// By group, so that each is left out only once; or else by point, which is by place in space.
   void sort_for_search(std::vector<std::int32_t>& rows) const {
     std::ranges::sort(rows, {}, [this](auto row) {
-      return groups_.empty() ? electorate_.site_of(row) : groups_[row];
+      return groups_.empty() ? class_counts_.point_of(row) : groups_[row];
     });
   }
 
-  /// As Electorate::count, for training row `row` at `point`.
-  void count(Searcher& searcher, const NeighborIndex& index, const double* point, std::int32_t row,
-             std::span<const Index> ks, double* votes) {
+  /// Calls visit(nearest) with the k nearest to training row `row` at `point`. Until the next call,
+  /// class_counts() leaves out the same rows.
+  template <class Visit>
+  void search(Searcher& searcher, const NeighborIndex& index, const double* point, std::int32_t row,
+              Index k, const Visit& visit) {
     if (absent_.empty() || groups_.empty() || groups_[absent_[0]] != groups_[row]) leave_out(row);
     searcher.search(
-        index, point, 1, electorate_.penalties(), [&](Index) { return ks.back(); },
-        [&](Index, const Nearest& nearest) { electorate_.count(nearest, ks, votes); });
+        index, point, 1, class_counts_.penalties(), [&](Index) { return k; },
+        [&](Index, const Nearest& nearest) { visit(nearest); });
   }
 
  private:
   void leave_out(std::int32_t row) {
-    electorate_.set_voting(absent_, true);
+    class_counts_.set_voting(absent_, true);
     if (groups_.empty()) {
       absent_.assign(1, row);
     } else {
@@ -47,10 +49,10 @@ class LeaveOut {
                                                   [this](auto other) { return groups_[other]; });
       absent_.assign(group.begin(), group.end());
     }
-    electorate_.set_voting(absent_, false);
+    class_counts_.set_voting(absent_, false);
   }
 
-  Electorate electorate_;
+  ClassCounts class_counts_;
   std::span<const std::int32_t> groups_;
   std::vector<std::int32_t> by_group_;
   std::vector<std::int32_t> absent_;

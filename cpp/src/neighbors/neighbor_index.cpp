@@ -10,18 +10,18 @@
 namespace rpensemble::detail {
 
 NeighborIndex::NeighborIndex(std::span<const double> points, Index d, Job& job)
-    : d_(d), sites_(points, d) {
-  std::vector<double> distinct(sites_.size() * d);
-  for (Index site = 0; site < sites_.size(); ++site) {
-    std::copy_n(&points[sites_.rows_at(site)[0] * d], d, &distinct[site * d]);
+    : d_(d), distinct_(points, d) {
+  std::vector<double> distinct(distinct_.size() * d);
+  for (Index point = 0; point < distinct_.size(); ++point) {
+    std::copy_n(&points[distinct_.rows_at(point)[0] * d], d, &distinct[point * d]);
   }
   // A tree can prune only once it has cut most coordinates a few times.
   uses_tree_ =
-      d <= 5 || std::log2(static_cast<double>(sites_.size())) >= static_cast<double>(d + 5);
+      d <= 5 || std::log2(static_cast<double>(distinct_.size())) >= static_cast<double>(d + 5);
   if (uses_tree_) {
     std::vector<std::int32_t> order;
     tree_ = BoxTree(std::move(distinct), d, order, job);
-    sites_.renumber(order);
+    distinct_.renumber(order);
   } else {
     table_ = PointTable(std::move(distinct), d);
   }
@@ -29,11 +29,11 @@ NeighborIndex::NeighborIndex(std::span<const double> points, Index d, Job& job)
 
 std::vector<double> NeighborIndex::points() const {
   std::vector<double> result(n_rows() * d_);
-  for (Index site = 0; site < sites_.size(); ++site) {
-    for (const Index row : sites_.rows_at(site)) {
+  for (Index point = 0; point < distinct_.size(); ++point) {
+    for (const Index row : distinct_.rows_at(point)) {
       for (Index j = 0; j < d_; ++j) {
         result[row * d_ + j] =
-            uses_tree_ ? tree_.coordinate(site, j) : table_.view().points[site * d_ + j];
+            uses_tree_ ? tree_.coordinate(point, j) : table_.view().points[point * d_ + j];
       }
     }
   }
@@ -43,7 +43,7 @@ std::vector<double> NeighborIndex::points() const {
 double NeighborIndex::nanoseconds(Index k) const {
   const auto d = static_cast<double>(d_);
   const double finding =
-      uses_tree_ ? 50 * std::exp2(0.7 * d) : static_cast<double>(sites_.size()) * (d + 10) / 100;
+      uses_tree_ ? 50 * std::exp2(0.7 * d) : static_cast<double>(distinct_.size()) * (d + 10) / 100;
   return finding + static_cast<double>(k) * (15 + d);
 }
 
@@ -52,16 +52,20 @@ void Searcher::search(const NeighborIndex& index, const double* queries, Index n
                       const std::function<void(Index, const Nearest&)>& visit) {
   const kernels::Table& kernel = kernels::active();
   const Index d = index.d_;
-  const Index n_sites = index.sites_.size();
-  if (capacity_ < n_sites) {
+  const Index n_points = index.distinct_.size();
+  if (capacity_ < n_points) {
     capacity_ = 0;
-    found_distances_.reset(new double[n_sites + 2 * kernels::kLeafSize]);
-    found_sites_.reset(new Index[n_sites + 2 * kernels::kLeafSize]);
-    capacity_ = n_sites;
+    found_distances_.reset(new double[n_points + 2 * kernels::kLeafSize]);
+    found_points_.reset(new Index[n_points + 2 * kernels::kLeafSize]);
+    capacity_ = n_points;
   }
   const auto candidates = [&](Index query) {
-    return kernels::Candidates{std::clamp<Index>(k_of(query), 1, n_sites), penalties,
-                               found_distances_.get(), found_sites_.get(), 0};
+    return kernels::Candidates{std::clamp<Index>(k_of(query), 1, n_points),
+                               tie_factor_,
+                               penalties,
+                               found_distances_.get(),
+                               found_points_.get(),
+                               0};
   };
 
   if (index.uses_tree_) {
@@ -87,8 +91,8 @@ void Searcher::search(const NeighborIndex& index, const double* queries, Index n
     index.table_.bound_distances(queries + first * d, count, bounds, offsets.data(), scratch_);
     for (Index q = 0; q < count; ++q) {
       float* row = bounds + q * stride;
-      for (Index site = 0; penalties != nullptr && site < n_sites; ++site) {
-        row[site] += static_cast<float>(penalties[site]);
+      for (Index point = 0; penalties != nullptr && point < n_points; ++point) {
+        row[point] += static_cast<float>(penalties[point]);
       }
       kernels::Candidates found = candidates(first + q);
       kernel.search_table(index.table_.view(), queries + (first + q) * d, row, offsets[q], found);
@@ -100,12 +104,12 @@ void Searcher::search(const NeighborIndex& index, const double* queries, Index n
 Nearest Searcher::sorted(const kernels::Candidates& found) {
   constexpr Index kFew = 64;
   const Index n = found.count;
-  const Index size = n <= std::ssize(sites_) ? n : std::max(2 * n, kFew);
+  const Index size = n <= std::ssize(points_) ? n : std::max(2 * n, kFew);
   double* distances = room(distances_, size);
-  Index* sites = room(sites_, size);
-  const Nearest result = {std::span(distances, n), std::span(sites, n)};
+  Index* points = room(points_, size);
+  const Nearest result = {std::span(distances, n), std::span(points, n)};
   if (n <= kFew) {
-    kernels::active().sort_few(found, distances, sites);
+    kernels::active().sort_few(found, distances, points);
     return result;
   }
 
@@ -121,29 +125,29 @@ Nearest Searcher::sorted(const kernels::Candidates& found) {
   const auto bucket = [&](Index i) {
     return static_cast<Index>((found.distances[i] - low) * scale);
   };
-  std::int32_t* next = room(buckets_, 4 * std::ssize(sites_) + 1);
+  std::int32_t* next = room(buckets_, 4 * std::ssize(points_) + 1);
   std::fill_n(next, n_buckets + 1, 0);
   for (Index i = 0; i < n; ++i) ++next[bucket(i) + 1];
   std::partial_sum(next, next + n_buckets, next);
   for (Index i = 0; i < n; ++i) {
     const Index place = next[bucket(i)]++;
     distances[place] = found.distances[i];
-    sites[place] = found.points[i];
+    points[place] = found.points[i];
   }
   Index moves = 0;
   for (Index i = 1; i < n && moves < 16 * n; ++i) {
     for (Index at = i; at > 0 && distances[at] < distances[at - 1]; --at, ++moves) {
       std::swap(distances[at], distances[at - 1]);
-      std::swap(sites[at], sites[at - 1]);
+      std::swap(points[at], points[at - 1]);
     }
   }
   if (moves < 16 * n) return result;
 
   // Outliers have crowded the rest into a few buckets.
   std::vector<std::pair<double, Index>> pairs(n);
-  for (Index i = 0; i < n; ++i) pairs[i] = {distances[i], sites[i]};
+  for (Index i = 0; i < n; ++i) pairs[i] = {distances[i], points[i]};
   std::ranges::sort(pairs);
-  for (Index i = 0; i < n; ++i) std::tie(distances[i], sites[i]) = pairs[i];
+  for (Index i = 0; i < n; ++i) std::tie(distances[i], points[i]) = pairs[i];
   return result;
 }
 

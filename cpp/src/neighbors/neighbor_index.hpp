@@ -7,15 +7,15 @@
 #include <vector>
 
 #include "neighbors/box_tree.hpp"
+#include "neighbors/distinct_points.hpp"
 #include "neighbors/point_table.hpp"
-#include "neighbors/sites.hpp"
 
 namespace rpensemble::detail {
 
-/// At least the k nearest sites and those tied with the last, nearest first.
+/// At least the k nearest points and those tied with the last, nearest first.
 struct Nearest {
   std::span<const double> squared_distances;
-  std::span<const Index> sites;
+  std::span<const Index> points;
 };
 
 /// Chooses a tree or brute force from the size and dimension of the points.
@@ -26,8 +26,8 @@ class NeighborIndex {
   NeighborIndex(std::span<const double> points, Index d, Job& job);
 
   [[nodiscard]] Index dimension() const { return d_; }
-  [[nodiscard]] Index n_rows() const { return std::ssize(sites_.rows); }
-  [[nodiscard]] const Sites& sites() const { return sites_; }
+  [[nodiscard]] Index n_rows() const { return std::ssize(distinct_.rows); }
+  [[nodiscard]] const DistinctPoints& distinct() const { return distinct_; }
   /// The points that it was built from.
   [[nodiscard]] std::vector<double> points() const;
   /// A rough cost of one query.
@@ -38,7 +38,7 @@ class NeighborIndex {
 
   Index d_ = 0;
   bool uses_tree_ = false;
-  Sites sites_;
+  DistinctPoints distinct_;
   BoxTree tree_;
   PointTable table_;
 };
@@ -46,8 +46,11 @@ class NeighborIndex {
 /// The buffers of one thread's searches.
 class Searcher {
  public:
+  /// Squared distances within this factor of the k-th are found too.
+  explicit Searcher(double tie_factor = kernels::kTieFactor) : tie_factor_(tie_factor) {}
+
   /// Calls visit(query, nearest) for each of n row-major queries, in any order.
-  /// k_of(query) says how many sites it needs. `penalties` is as in kernels::Candidates.
+  /// k_of(query) says how many points it needs. `penalties` is as in kernels::Candidates.
   void search(const NeighborIndex& index, const double* queries, Index n, const double* penalties,
               const std::function<Index(Index)>& k_of,
               const std::function<void(Index, const Nearest&)>& visit);
@@ -55,12 +58,13 @@ class Searcher {
  private:
   Nearest sorted(const kernels::Candidates& found);
 
-  // Room for every site, of which a query usually touches little: it is left uninitialised.
+  double tie_factor_;
+  // Room for every point, of which a query usually touches little: it is left uninitialised.
   Index capacity_ = 0;
   std::unique_ptr<double[]> found_distances_;
-  std::unique_ptr<Index[]> found_sites_;
+  std::unique_ptr<Index[]> found_points_;
   Buffer<double> distances_;
-  Buffer<Index> sites_;
+  Buffer<Index> points_;
   Buffer<std::int32_t> buckets_;
   Buffer<float> bounds_;
   Buffer<float> scratch_;

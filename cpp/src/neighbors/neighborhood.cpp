@@ -31,33 +31,39 @@ Neighborhood::Neighborhood(const MatrixView& X, const Labels& labels, Scaling sc
                            const ClassWeight& class_weight, Job& job)
     : y(labels.y.begin(), labels.y.end()), costs(labels.costs(class_weight)) {
   require_dense(X);
-  scaler = Scaler(X, scaling, job);
+  const std::vector<ColumnSummary> summaries = summarise_columns(X, scaling, job);
+  scaler = Scaler(summaries, scaling, X.n_rows);
   dimension = scaler.n_features();
-  if (scaling == Scaling::none) {
-    // The caller's own Euclidean distances: every column, and no rounding from centring.
-    scaler = scaler.for_columns(all_rows(X.n_columns));
-    std::ranges::fill(scaler.center, 0.0);
-  }
+  require_features(dimension, X);
+  // The caller's own Euclidean distances: every column, and no rounding from centring.
+  if (scaling == Scaling::none) scaler = Scaler::of_all_columns(summaries, false);
   index = NeighborIndex(scaled(X, job), scaler.n_features(), job);
-  electorate = Electorate(index.sites(), y, n_classes());
+  class_counts = ClassCounts(index.distinct(), y, n_classes());
 }
 
-void Neighborhood::restore(const std::vector<double>& points) {
-  scaler.validate(scaler.n_columns());
-  require_stored(scaler.taming == Taming(), "scaling");
-  require_stored(!y.empty() && all_below(y, n_classes()) && dimension >= 1 &&
-                     std::ssize(points) == n_rows() * scaler.n_features() &&
-                     are_coordinates(points),
-                 "training rows");
+Neighborhood::Neighborhood(const Record& record, Index n_columns, Index n_classes)
+    : scaler(record.child("scaler", "scaler"), n_columns),
+      dimension(record.between<Index>("dimension", 1, n_columns)),
+      y(record.list<int>("y")),
+      costs(record.list<double>("costs", n_classes)),
+      breaks_ties(record.between("breaks_ties", false, true)) {
+  const auto points = record.list<double>("points", n_rows() * scaler.n_features());
+  require_stored(
+      !y.empty() && all_below(y, n_classes) && are_coordinates(points) && !scaler.keeps_gaps(),
+      "training rows");
   Job job({});
   index = NeighborIndex(points, scaler.n_features(), job);
-  electorate = Electorate(index.sites(), y, n_classes());
+  class_counts = ClassCounts(index.distinct(), y, n_classes);
 }
 
 std::vector<double> Neighborhood::scaled(const MatrixView& X, Job& job) const {
   require_dense(X);
   std::vector<double> points(X.n_rows * scaler.n_features());
-  scaler.transform(X, points.data(), scaler.n_features(), 1, job);
+  const Index d = scaler.n_features();
+  job.for_ranges(X.n_rows, ceil_div(Index{1} << 18, d), static_cast<double>(points.size()),
+                 [&](Index begin, Index end, Index) {
+                   scaler.apply(row_range(X, begin, end), &points[begin * d]);
+                 });
   return points;
 }
 
@@ -88,21 +94,17 @@ void Neighborhood::search(const MatrixView& X, const std::function<Index(Index)>
                           Index largest_k, const Visit& visit, Job& job) const {
   require_dense(X);
   const auto place = [&](Index begin, Index end, double* out) {
-    scaler.transform(row_range(X, begin, end), out, index.dimension(), 1);
+    scaler.apply(row_range(X, begin, end), out);
   };
   search_points(X.n_rows, place, k_of, largest_k, visit, job);
 }
 
-void Neighborhood::search(const MatrixView& X, Index k, const Visit& visit, Job& job) const {
-  search(X, [k](Index) { return k; }, k, visit, job);
-}
-
 void Neighborhood::list_rows(const Nearest& nearest, Index k, Index skipped_row, double* distances,
                              Index* rows) const {
-  const Sites& sites = index.sites();
-  for (Index i = 0, count = 0; count < k && i < std::ssize(nearest.sites); ++i) {
-    const double distance = std::sqrt(nearest.squared_distances[i]) * scaler.unit;
-    for (const Index row : sites.rows_at(nearest.sites[i])) {
+  const DistinctPoints& distinct = index.distinct();
+  for (Index i = 0, count = 0; count < k && i < std::ssize(nearest.points); ++i) {
+    const double distance = std::sqrt(nearest.squared_distances[i]) * scaler.unit();
+    for (const Index row : distinct.rows_at(nearest.points[i])) {
       if (row == skipped_row) continue;
       distances[count] = distance;
       rows[count] = row;
@@ -117,7 +119,7 @@ Neighbors Neighborhood::kneighbors(const MatrixView& X, Index k, Job& job) const
   const auto list = [&](Index row, const Nearest& nearest) {
     list_rows(nearest, k, -1, &result.distances[row * k], &result.rows[row * k]);
   };
-  search(X, k, list, job);
+  search(X, [k](Index) { return k; }, k, list, job);
   return result;
 }
 
@@ -136,10 +138,41 @@ Neighbors Neighborhood::kneighbors(Index k, Job& job) const {
   return result;
 }
 
-void Neighborhood::to_probabilities(double* votes) const {
-  // Negative weights can take a vote below zero.
-  for (Index k = 0; k < n_classes(); ++k) votes[k] = std::max(votes[k], 0.0) * costs[k];
-  normalise_votes(std::span(votes, n_classes()));
+void Neighborhood::classify(const MatrixView& X, const std::function<Index(Index)>& k_of,
+                            Index largest_k,
+                            const std::function<void(Index, const Nearest&, double*)>& count_votes,
+                            double* proba, Job& job) const {
+  const Index n_points = index.distinct().size();
+  const auto visit = [&](Index row, const Nearest& nearest) {
+    const std::span own(proba + row * n_classes(), n_classes());
+    count_votes(row, nearest, own.data());
+    // Negative weights can take a vote below zero.
+    for (Index k = 0; k < n_classes(); ++k) own[k] = std::max(own[k], 0.0) * costs[k];
+    normalise_votes(own);
+    if (!breaks_ties || class_counts.break_tie(nearest, k_of(row), own)) return;
+    std::vector<double> point(index.dimension());
+    scaler.apply(row_range(X, row, row + 1), point.data());
+    Searcher searcher;
+    bool settled = false;
+    for (Index reach = std::ssize(nearest.points); !settled;) {
+      reach = 2 * reach + 16;
+      searcher.search(
+          index, point.data(), 1, nullptr, [=](Index) { return reach; },
+          [&](Index, const Nearest& further) {
+            // Where all rows have voted, the nearest decides.
+            settled = class_counts.break_tie(further, k_of(row), own) ||
+                      (reach >= n_points && (class_counts.break_tie(further, 0, own), true));
+          });
+    }
+  };
+  search(X, [&](Index row) { return k_of(row) + 1; }, largest_k + 1, visit, job);
+}
+
+Record Neighborhood::record() const {
+  Record record("neighborhood");
+  record.set("scaler", scaler.record()).set("dimension", dimension).set("y", y).set("costs", costs);
+  record.set("breaks_ties", breaks_ties).set_field("points", index.points());
+  return record;
 }
 
 }  // namespace rpensemble::detail

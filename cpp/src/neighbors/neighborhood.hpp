@@ -5,7 +5,7 @@
 
 #include "data/labels.hpp"
 #include "data/scaler.hpp"
-#include "neighbors/electorate.hpp"
+#include "neighbors/class_counts.hpp"
 #include "rpensemble/neighbors_classifier.hpp"
 
 namespace rpensemble::detail {
@@ -27,39 +27,34 @@ struct Neighborhood {
   /// Finds k_of(row) neighbours of each row of X, in parallel and in bounded memory.
   void search(const MatrixView& X, const std::function<Index(Index)>& k_of, Index largest_k,
               const Visit& visit, Job& job) const;
-  void search(const MatrixView& X, Index k, const Visit& visit, Job& job) const;
   [[nodiscard]] Neighbors kneighbors(const MatrixView& X, Index k, Job& job) const;
   /// Of each training row among the others.
   [[nodiscard]] Neighbors kneighbors(Index k, Job& job) const;
 
-  /// Turns one row's votes into probabilities.
-  void to_probabilities(double* votes) const;
+  /// Writes the probabilities of each row of X, from the votes of its k_of(row) nearest rows, which
+  /// count_votes(row, nearest, votes) gives. Where classes tie, the next nearest row decides.
+  void classify(const MatrixView& X, const std::function<Index(Index)>& k_of, Index largest_k,
+                const std::function<void(Index, const Nearest&, double*)>& count_votes,
+                double* proba, Job& job) const;
 
-  template <class Archive>
-  void save(Archive& archive) const {
-    archive(scaler, dimension, y, costs, index.points());
-  }
-  template <class Archive>
-  void load(Archive& archive) {
-    std::vector<double> points;
-    archive(scaler, dimension, y, costs, points);
-    restore(points);
-  }
+  Neighborhood(const Record& record, Index n_columns, Index n_classes);
+  [[nodiscard]] Record record() const;
 
   Scaler scaler;
   /// The d of the formulas: constant and copied columns do not count.
   Index dimension = 0;
   std::vector<int> y;
   std::vector<double> costs;
+  /// Models of format version 1 leave a tie to the first class.
+  bool breaks_ties = true;
   NeighborIndex index;
-  Electorate electorate;
+  ClassCounts class_counts;
 
  private:
   /// The same for n points, which place(begin, end, out) writes a range at a time.
   void search_points(Index n, const std::function<void(Index, Index, double*)>& place,
                      const std::function<Index(Index)>& k_of, Index largest_k, const Visit& visit,
                      Job& job) const;
-  void restore(const std::vector<double>& points);
   void list_rows(const Nearest& nearest, Index k, Index skipped_row, double* distances,
                  Index* rows) const;
 };

@@ -27,18 +27,20 @@ std::optional<Index> plugin_k(const Neighborhood& neighborhood, const Labels& la
   const auto small = static_cast<double>(ks[0]);
   const auto large = static_cast<double>(ks[1]);
 
-  Rows rows = subsample(all_rows(neighborhood.n_rows()), kMostPilotRows, labels,
+  Rows rows = subsample(numbers_below(neighborhood.n_rows()), kMostPilotRows, labels,
                         derive(seed, Stream::subsample));
   const std::vector<double> points = neighborhood.index.points();
-  LeaveOut leave_out(neighborhood.electorate, labels.groups);
+  LeaveOut leave_out(neighborhood.class_counts, labels.groups);
   leave_out.sort_for_search(rows);
   Searcher searcher;
   double sum = 0;
   Index n_on_boundary = 0;
   job.for_each(std::ssize(rows), 0, [&](Index i, Index) {
     std::array<double, 4> votes = {};
-    leave_out.count(searcher, neighborhood.index, &points[rows[i] * neighborhood.index.dimension()],
-                    rows[i], ks, votes.data());
+    leave_out.search(
+        searcher, neighborhood.index, &points[rows[i] * neighborhood.index.dimension()], rows[i],
+        ks.back(),
+        [&](const Nearest& nearest) { leave_out.class_counts().count(nearest, ks, votes.data()); });
     const double share = votes[2] / large;
     if (large * std::pow(share - 0.5, 2) > kChiSquared95 * share * (1 - share)) return;
     sum += std::pow(share - votes[0] / small, 2);

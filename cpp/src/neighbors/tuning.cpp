@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "data/copies.hpp"
+
 namespace rpensemble::detail {
 namespace {
 
@@ -20,15 +22,48 @@ Rows rows_outside(const Rows& rows, Index n) {
   return outside;
 }
 
-/// Whether a class has the first of the largest weighted votes.
-bool wins(const double* votes, const std::vector<double>& costs, Index label) {
+/// Mistakes are counted in parts of this size, so that ties can share one exactly.
+constexpr Index kPartsOfMistake = 720;
+
+/// Rows beyond a candidate's own that are there to break its ties.
+constexpr Index kSpareNeighbors = 8;
+
+/// As at prediction, the next nearest row decides a tie. If none does, the mistake is shared.
+Index mistake_parts(std::span<double> votes, const std::vector<double>& costs, Index label,
+                    const ClassCounts& class_counts, const Nearest& nearest, Index size) {
   const double own = votes[label] * costs[label];
   Index n_ahead = 0;
+  Index n_level = 0;
   for (Index k = 0; k < std::ssize(costs); ++k) {
-    n_ahead +=
-        votes[k] * costs[k] > own * (k < label ? 1 - kVoteTolerance : 1 + kVoteTolerance) ? 1 : 0;
+    n_ahead += votes[k] * costs[k] > own * (1 + kVoteTolerance) && k != label ? 1 : 0;
+    n_level += votes[k] * costs[k] >= own * (1 - kVoteTolerance) && k != label ? 1 : 0;
   }
-  return n_ahead == 0;
+  if (n_level == 0) return 0;
+  if (n_ahead > 0) return kPartsOfMistake;
+  std::ranges::transform(votes, costs, votes.begin(), std::multiplies());
+  normalise_votes(votes);
+  if (!class_counts.break_tie(nearest, size, votes))
+    return kPartsOfMistake - kPartsOfMistake / (n_level + 1);
+  return first_largest(votes) == label ? 0 : kPartsOfMistake;
+}
+
+/// Splits in which no row votes for a copy of itself.
+std::vector<Split> splits_of(const MatrixView& X, const Labels& labels, const CrossValidation& cv,
+                             Key seed, Job& job) {
+  const Rows originals = find_copied_rows(X, labels, job);
+  if (cv.splits.empty()) return make_splits(cv, with_copies_grouped(labels, originals), seed);
+  std::vector<Split> splits = make_splits(cv, labels, seed);
+  for (Split& split : splits) {
+    if (originals.empty()) break;
+    std::vector<bool> tested(originals.size());
+    for (const Index row : split.test) tested[originals[row]] = true;
+    const auto is_tested = [&](Index row) { return tested[originals[row]]; };
+    require(!std::ranges::all_of(split.train, is_tested),
+            "A split of cv trains only on copies of the rows that it ",
+            "tests. Use a number of folds, which keeps the copies of a row together.");
+    std::erase_if(split.train, is_tested);
+  }
+  return splits;
 }
 
 }  // namespace
@@ -57,11 +92,11 @@ std::vector<Index> whole_grid(Index low, Index high, Index n) {
   return grid;
 }
 
-Validation::Validation(const Neighborhood& neighborhood, const Labels& labels,
-                       const CrossValidation& cv, Key seed, Index largest_reach)
+Validation::Validation(const Neighborhood& neighborhood, const MatrixView& X, const Labels& labels,
+                       const CrossValidation& cv, Key seed, Index largest_reach, Job& job)
     : neighborhood_(neighborhood),
       largest_reach_(largest_reach),
-      splits_(make_splits(cv, labels, seed)) {
+      splits_(splits_of(X, labels, cv, seed, job)) {
   const auto affordable =
       static_cast<Index>(kSearchNanoseconds / neighborhood.index.nanoseconds(largest_reach));
   const Index most = ceil_div(std::max(kFewestHeldOut, affordable), std::ssize(splits_));
@@ -77,8 +112,8 @@ double Validation::growth() const {
          static_cast<double>(total);
 }
 
-TuningCurve Validation::score(std::vector<double> candidates, const Reach& reach, const Poll& poll,
-                              Job& job) const {
+TuningCurve Validation::score(std::vector<double> candidates, const Reach& reach,
+                              const CountVotes& count_votes, Job& job) const {
   const Index n_candidates = std::ssize(candidates);
   TuningCurve curve = {std::move(candidates), std::vector<double>(n_candidates)};
   const NeighborIndex& index = neighborhood_.index;
@@ -87,7 +122,7 @@ TuningCurve Validation::score(std::vector<double> candidates, const Reach& reach
   const std::vector<double>& costs = neighborhood_.costs;
   const std::vector<double> points = index.points();
   const double nanoseconds = index.nanoseconds(largest_reach_);
-  Electorate electorate = neighborhood_.electorate;
+  ClassCounts class_counts = neighborhood_.class_counts;
 
   // Whole counts, by true class, add up the same on any number of threads.
   struct Scratch {
@@ -107,7 +142,7 @@ TuningCurve Validation::score(std::vector<double> candidates, const Reach& reach
     const Index n_train = std::ssize(split.train);
     const Index n_test = std::ssize(split.test);
     const Rows absent = rows_outside(split.train, neighborhood_.n_rows());
-    electorate.set_voting(absent, false);
+    class_counts.set_voting(absent, false);
     const auto score_rows = [&](Index begin, Index end, Index thread) {
       Scratch& scratch = scratches[thread];
       double* queries = room(scratch.queries, (end - begin) * d);
@@ -116,20 +151,23 @@ TuningCurve Validation::score(std::vector<double> candidates, const Reach& reach
       const std::int32_t* rows = &split.test[begin];
       for (Index i = 0; i < end - begin; ++i) std::copy_n(&points[rows[i] * d], d, queries + i * d);
       scratch.searcher.search(
-          index, queries, end - begin, electorate.penalties(),
-          [&](Index i) { return reach(rows[i], n_train); },
+          index, queries, end - begin, class_counts.penalties(),
+          [&](Index i) { return reach(rows[i], n_train) + kSpareNeighbors; },
           [&](Index i, const Nearest& nearest) {
-            poll(electorate, nearest, rows[i], n_train, votes);
+            std::array<Index, kGridSize> sizes = {};
+            count_votes(class_counts, nearest, rows[i], n_train, votes, sizes.data());
             const int truth = neighborhood_.y[rows[i]];
             for (Index c = 0; c < n_candidates; ++c) {
-              mistakes[c * n_classes + truth] += wins(votes + c * n_classes, costs, truth) ? 0 : 1;
+              mistakes[c * n_classes + truth] +=
+                  mistake_parts(std::span(votes + c * n_classes, n_classes), costs, truth,
+                                class_counts, nearest, sizes[c]);
             }
           });
       job.advance(end - begin);
     };
     job.for_ranges(n_test, rows_per_task(n_test, d, nanoseconds, job),
                    nanoseconds * static_cast<double>(n_test), score_rows);
-    electorate.set_voting(absent, true);
+    class_counts.set_voting(absent, true);
   }
 
   for (Index i = 0; i < n_candidates * n_classes; ++i) {
@@ -139,7 +177,7 @@ TuningCurve Validation::score(std::vector<double> candidates, const Reach& reach
     }
     curve.errors[i / n_classes] += static_cast<double>(count) * costs[i % n_classes];
   }
-  for (double& error : curve.errors) error /= total_cost;
+  for (double& error : curve.errors) error /= total_cost * kPartsOfMistake;
   return curve;
 }
 

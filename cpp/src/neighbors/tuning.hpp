@@ -26,14 +26,14 @@ class Validation {
  public:
   /// The neighbours that a held-out row needs when n_train rows vote.
   using Reach = std::function<Index(Index row, Index n_train)>;
-  /// Writes votes[candidate][class] for a held-out row.
-  using Poll = std::function<void(const Electorate&, const Nearest&, Index row, Index n_train,
-                                  double* votes)>;
+  /// For a held-out row, writes votes[candidate][class], and how many rows vote for each candidate.
+  using CountVotes = std::function<void(const ClassCounts&, const Nearest&, Index row,
+                                        Index n_train, double* votes, Index* sizes)>;
 
   /// Holds out fewer rows where a search for `largest_reach` neighbours of each would cost too
   /// much.
-  Validation(const Neighborhood& neighborhood, const Labels& labels, const CrossValidation& cv,
-             Key seed, Index largest_reach);
+  Validation(const Neighborhood& neighborhood, const MatrixView& X, const Labels& labels,
+             const CrossValidation& cv, Key seed, Index largest_reach, Job& job);
 
   [[nodiscard]] const std::vector<Split>& splits() const { return splits_; }
   /// All rows over the mean training size: 5/4 for five folds.
@@ -41,7 +41,7 @@ class Validation {
 
   /// The cost-weighted error rate of each candidate.
   [[nodiscard]] TuningCurve score(std::vector<double> candidates, const Reach& reach,
-                                  const Poll& poll, Job& job) const;
+                                  const CountVotes& count_votes, Job& job) const;
 
  private:
   const Neighborhood& neighborhood_;

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <iterator>
+#include <memory>
 #include <vector>
 
 #include "rpensemble/matrix_view.hpp"
@@ -31,6 +32,22 @@ struct AlignedAllocator {
 /// Aligned for the widest vectors, as the kernels need.
 template <class T>
 using Buffer = std::vector<T, AlignedAllocator<T>>;
+
+/// An aligned array that is not cleared first.
+template <class T>
+class LargeArray {
+ public:
+  LargeArray() = default;
+  explicit LargeArray(Index n) : values_(AlignedAllocator<T>().allocate(n)) {}
+
+  [[nodiscard]] T* data() const { return values_.get(); }
+
+ private:
+  struct Free {
+    void operator()(T* values) const { free_aligned(values); }
+  };
+  std::unique_ptr<T, Free> values_;
+};
 
 /// Room for n values in a buffer that is reused; its earlier contents may be lost.
 template <class T>

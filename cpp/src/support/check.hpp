@@ -41,6 +41,11 @@ bool all_finite(const Range& values) {
 }
 
 template <class Range>
+bool is_ascending(const Range& values) {
+  return std::ranges::adjacent_find(values, std::greater_equal()) == values.end();
+}
+
+template <class Range>
 bool all_below(const Range& indices, Index end) {
   return std::ranges::all_of(indices, [end](Index index) { return 0 <= index && index < end; });
 }

@@ -6,12 +6,15 @@
 #include <fstream>
 #include <memory>
 #include <random>
+#include <tuple>
 
 #include "support/check.hpp"
 
 #ifdef _WIN32
 #include <io.h>
 #else
+#include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #endif
 
@@ -27,10 +30,36 @@ namespace fs = std::filesystem;
 #ifdef _WIN32
 std::FILE* create_new(const fs::path& path) { return _wfopen(path.c_str(), L"wbx"); }
 bool reach_disk(std::FILE* file) { return _commit(_fileno(file)) == 0; }
+void keep_owner(std::FILE* /*file*/, const fs::path& /*earlier*/) {}
+void sync_folder(const fs::path& /*folder*/) {}
 #else
 std::FILE* create_new(const fs::path& path) { return std::fopen(path.c_str(), "wbx"); }
 bool reach_disk(std::FILE* file) { return fsync(fileno(file)) == 0; }
+
+/// Only root may give a file away, but its owner may still keep its group.
+void keep_owner(std::FILE* file, const fs::path& earlier) {
+  struct stat status = {};
+  if (stat(earlier.c_str(), &status) != 0 ||
+      fchown(fileno(file), status.st_uid, status.st_gid) == 0)
+    return;
+  std::ignore = fchown(fileno(file), static_cast<uid_t>(-1), status.st_gid);
+}
+
+/// Makes a rename last through a power cut, where the file system can.
+void sync_folder(const fs::path& folder) {
+  const int descriptor = open(folder.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) return;
+  fsync(descriptor);
+  close(descriptor);
+}
 #endif
+
+/// Also through a link to a file that does not exist yet. A loop of links throws.
+fs::path follow_links(const fs::path& path) {
+  const fs::path target = fs::weakly_canonical(fs::absolute(path));
+  return fs::is_symlink(target) ? follow_links(target.parent_path() / fs::read_symlink(target))
+                                : target;
+}
 
 }  // namespace
 
@@ -43,7 +72,7 @@ std::string read_file(const fs::path& path, std::uintmax_t most) {
 }
 
 void replace_file(const fs::path& path, std::string_view bytes) {
-  const fs::path target = fs::weakly_canonical(path);
+  const fs::path target = follow_links(path);
   const fs::file_status earlier = fs::status(target);
   require(!fs::exists(earlier) || fs::is_regular_file(earlier), path, " is a folder or a device. ",
           "Give the path of a file.");
@@ -52,13 +81,17 @@ void replace_file(const fs::path& path, std::string_view bytes) {
   if (!file) fail("cannot write", path);
   try {
     // A private file stays private.
-    if (fs::exists(earlier)) fs::permissions(temporary, earlier.permissions());
+    if (fs::exists(earlier)) {
+      keep_owner(file.get(), target);
+      fs::permissions(temporary, earlier.permissions());
+    }
     if (std::fwrite(bytes.data(), 1, bytes.size(), file.get()) != bytes.size() ||
         std::fflush(file.get()) != 0 || !reach_disk(file.get())) {
       fail("cannot write", path);
     }
     file.reset();
     fs::rename(temporary, target);
+    sync_folder(target.parent_path());
   } catch (...) {
     file.reset();
     std::error_code ignored;

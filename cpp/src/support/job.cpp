@@ -11,8 +11,9 @@
 
 #include "rpensemble/errors.hpp"
 #include "support/buffer.hpp"
+#include "support/cpu_quota.hpp"
 
-#ifdef __linux__
+#ifndef _WIN32
 #include <pthread.h>
 #endif
 
@@ -20,17 +21,20 @@ namespace rpensemble::detail {
 namespace {
 
 constexpr std::chrono::milliseconds kReportInterval{50};
+constexpr Index kStepsPerUnit = 10'000;
 // Waking a sleeping thread costs about a third of this.
 constexpr double kNanosecondsPerThread = 100'000;
 
-#ifdef __linux__
-// A child forked while libgomp's threads exist hangs in its first parallel region.
+#ifndef _WIN32
+// A child forked while OpenMP's threads exist hangs in its first parallel region. A soft pause is
+// enough for GCC's runtime, but not for LLVM's.
 [[maybe_unused]] const int kForkGuard =
-    pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
+    pthread_atfork([] { omp_pause_resource_all(omp_pause_hard); }, nullptr, nullptr);
 #endif
 
 Index resolve_threads(int requested) {
-  const int processors = omp_get_num_procs();
+  static const int quota = cpu_quota();
+  const int processors = std::min(omp_get_num_procs(), quota);
   if (requested == 0) {
     // OpenMP's own default ignores a change of affinity made after the program started.
     const bool asked_for = std::getenv("OMP_NUM_THREADS") != nullptr;
@@ -38,29 +42,53 @@ Index resolve_threads(int requested) {
   }
   if (requested < 0) return std::max(1, processors + 1 + requested);
   // Far more threads than processors only risks failing to create them, which libgomp makes fatal.
-  return std::min(requested, 4 * processors);
+  return std::min(requested, 4 * omp_get_num_procs());
 }
 
 }  // namespace
 
 Job::Job(const Execution& execution)
-    : execution_(execution), n_threads_(resolve_threads(execution.n_threads)) {}
+    : call_(std::make_shared<Call>()), n_threads_(resolve_threads(execution.n_threads)) {
+  call_->execution = execution;
+  call_->whole = this;
+}
+
+Job::Job(Job& parent, Index units, Index n_threads)
+    : call_(parent.call_), parent_(&parent), units_in_parent_(units), n_threads_(n_threads) {}
+
+Job::~Job() {
+  if (parent_ == nullptr) return;
+  parent_->add_progress(std::max<Index>(units_in_parent_ * kStepsPerUnit - passed_on_, 0));
+}
+
+void Job::advance(Index units) { add_progress(units * kStepsPerUnit); }
+
+void Job::add_progress(Index amount) {
+  done_ += amount;
+  if (parent_ == nullptr || planned_ == 0) return;
+  const auto part = static_cast<Index>(static_cast<double>(amount) / static_cast<double>(planned_) *
+                                       static_cast<double>(units_in_parent_));
+  if ((passed_on_ += part) <= units_in_parent_ * kStepsPerUnit) parent_->add_progress(part);
+}
 
 void Job::checkpoint() {
-  if (stopped_) throw Cancelled();
-  if (!execution_.on_progress || std::this_thread::get_id() != caller_) return;
-  if (Clock::now() - last_report_ < kReportInterval) return;
+  Call& call = *call_;
+  if (call.stopped) throw Cancelled();
+  if (!call.execution.on_progress || std::this_thread::get_id() != call.caller) return;
+  if (Clock::now() - call.last_report < kReportInterval) return;
   const double share =
-      static_cast<double>(done_) / static_cast<double>(std::max<Index>(planned_, 1));
-  if (!execution_.on_progress(std::min(share, 1.0))) throw Cancelled();
-  last_report_ = Clock::now();
+      static_cast<double>(call.whole->done_) /
+      static_cast<double>(std::max<Index>(call.whole->planned_ * kStepsPerUnit, 1));
+  call.share_reported = std::clamp(share, call.share_reported, 1.0);
+  if (!call.execution.on_progress(call.share_reported)) throw Cancelled();
+  call.last_report = Clock::now();
 }
 
 void Job::for_each(Index n_tasks, double nanoseconds,
                    const std::function<void(Index, Index)>& task) {
   const auto team = static_cast<int>(std::min(static_cast<double>(std::min(n_threads_, n_tasks)),
                                               nanoseconds / kNanosecondsPerThread));
-  if (team < 2 || in_parallel_) {
+  if (team < 2 || call_->in_parallel) {
     for (Index number = 0; number < n_tasks; ++number) {
       checkpoint();
       task(number, 0);
@@ -85,7 +113,7 @@ void Job::for_each(Index n_tasks, double nanoseconds,
     }
   };
 
-  in_parallel_ = true;
+  call_->in_parallel = true;
 #pragma omp parallel num_threads(team)
   {
     const int thread = omp_get_thread_num();
@@ -98,7 +126,7 @@ void Job::for_each(Index n_tasks, double nanoseconds,
     } catch (...) {
       const std::scoped_lock lock(mutex);
       if (!failure) failure = std::current_exception();
-      stopped_ = true;
+      call_->stopped = true;
     }
     if (thread != 0) {
       const std::scoped_lock lock(mutex);
@@ -106,7 +134,7 @@ void Job::for_each(Index n_tasks, double nanoseconds,
       finished.notify_one();
     }
   }
-  in_parallel_ = false;
+  call_->in_parallel = false;
   if (failure) std::rethrow_exception(failure);
 }
 

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <chrono>
 #include <functional>
+#include <memory>
 #include <thread>
 
 #include "rpensemble/execution.hpp"
@@ -10,12 +11,19 @@
 
 namespace rpensemble::detail {
 
-/// One call into the library: its threads, its progress and its cancellation.
+/// One call into the library, or a part of one: its threads, its progress and its cancellation.
 class Job {
  public:
   explicit Job(const Execution& execution);
+  Job(const Job&) = delete;
+  Job& operator=(const Job&) = delete;
+  ~Job();
 
-  [[nodiscard]] const Execution& execution() const { return execution_; }
+  /// A part with a plan of its own, which counts as so many planned units of this job.
+  [[nodiscard]] Job part(Index units) { return {*this, units, n_threads_}; }
+  [[nodiscard]] Job on_one_thread() { return {*this, 0, 1}; }
+
+  [[nodiscard]] const Execution& execution() const { return call_->execution; }
   [[nodiscard]] Index n_threads() const { return n_threads_; }
 
   /// Runs task(number, thread) for each number, and rethrows the first exception. `nanoseconds`
@@ -31,19 +39,33 @@ class Job {
 
   /// Progress is the share of planned units that are done.
   void plan(Index units) { planned_ += units; }
-  void advance(Index units) { done_ += units; }
+  void advance(Index units);
 
  private:
   using Clock = std::chrono::steady_clock;
 
-  Execution execution_;
+  /// What the parts of a call share.
+  struct Call {
+    Execution execution;
+    std::thread::id caller = std::this_thread::get_id();
+    Clock::time_point last_report = Clock::now();
+    bool in_parallel = false;
+    std::atomic<bool> stopped = false;
+    double share_reported = 0;
+    const Job* whole = nullptr;
+  };
+
+  Job(Job& parent, Index units, Index n_threads);
+  /// In steps much finer than a unit.
+  void add_progress(Index amount);
+
+  std::shared_ptr<Call> call_;
+  Job* parent_ = nullptr;
+  Index units_in_parent_ = 0;
   Index n_threads_;
-  std::thread::id caller_ = std::this_thread::get_id();
-  Clock::time_point last_report_ = Clock::now();
-  bool in_parallel_ = false;
-  std::atomic<bool> stopped_ = false;
   std::atomic<Index> planned_ = 0;
   std::atomic<Index> done_ = 0;
+  std::atomic<Index> passed_on_ = 0;
 };
 
 }  // namespace rpensemble::detail

@@ -77,7 +77,10 @@ enum class Stream : std::uint8_t {
   leading,
   remainder,
   wishart,
-  family
+  family,
+  trimming,
+  sketch,
+  reference,
 };
 
 }  // namespace rpensemble::detail

@@ -1,6 +1,7 @@
 // Tables of named things, such as samplers, that are each defined in a file of their own.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <string>
 #include <string_view>
@@ -16,6 +17,14 @@
   list(RPENSEMBLE_DECLARE_ENTRY) constexpr std::array kRegistry = {list(RPENSEMBLE_ENTRY_ADDRESS)};
 
 namespace rpensemble::detail {
+
+/// The entry of a table whose `kind` is this, or null. Such tables are constexpr, since a daemon
+/// thread may still be reading when the program's static objects are destroyed.
+template <class Table>
+const auto* find_kind(const Table& table, std::string_view kind) {
+  const auto entry = std::ranges::find(table, kind, &std::ranges::range_value_t<Table>::kind);
+  return entry != std::ranges::end(table) ? &*entry : nullptr;
+}
 
 /// The entry of a table of pointers whose `name` matches the value of an option.
 template <class Table>

@@ -1,0 +1,119 @@
+// An ensemble to and from its record. Each list holds the members' values end to end.
+#include <algorithm>
+#include <numeric>
+
+#include "ensemble/ensemble.hpp"
+
+namespace rpensemble::detail {
+namespace {
+
+constexpr std::array<std::string_view, 4> kOutputNames = {"vote", "first_vote", "probability",
+                                                          "log_odds"};
+constexpr std::array<std::string_view, 2> kLossNames = {"error_count", "squared_error"};
+
+template <class Value>
+std::vector<Value> joined(const std::vector<Member>& members, std::vector<Value> Member::* field) {
+  std::vector<Value> values;
+  for (const Member& member : members)
+    values.insert(values.end(), (member.*field).begin(), (member.*field).end());
+  return values;
+}
+
+template <class Value>
+void split(const Record& record, std::string_view name, Index size, std::vector<Member>& members,
+           std::vector<Value> Member::* field) {
+  const auto values = record.list<Value>(name);
+  require_stored(
+      values.size() % members.size() == 0 && std::ssize(values) / std::ssize(members) == size,
+      name);
+  auto next = values.begin();
+  for (Member& member : members) {
+    (member.*field).assign(next, next + size);
+    next += size;
+  }
+}
+
+MemberSpec read_spec(const Record& record, const ScorerShape& shape) {
+  const Index d =
+      record.between<Index>("n_components", 1, std::min(shape.n_features, kMostComponents));
+  const auto ks = record.list<Index>("n_neighbors");
+  require_stored(!ks.empty() && ks.front() >= 1 && ks.back() <= kMostNeighbors && is_ascending(ks),
+                 "n_neighbors");
+  return {.base = {.name = record.value<std::string>("base"),
+                   .d = d,
+                   .n_classes = shape.n_classes,
+                   .n_neighbors = ks,
+                   .shrinkage = record.value<double>("shrinkage"),
+                   .least_degrees = record.value<Index>("least_degrees"),
+                   .squared_error = record.choice<bool>("loss", kLossNames)},
+          .projection = record.value<std::string>("projection"),
+          .n_active = record.between("n_active", d, shape.n_features),
+          .output = record.choice<Output>("output", kOutputNames)};
+}
+
+}  // namespace
+
+Record ensemble_record(const EnsembleParts& parts) {
+  const BaseSpec& base = parts.spec.base;
+  Record record("projection_ensemble");
+  record.set("base", base.name).set("n_components", base.d).set("n_neighbors", base.n_neighbors);
+  record.set("shrinkage", base.shrinkage).set("least_degrees", base.least_degrees);
+  record.set("loss", kLossNames[base.squared_error ? 1 : 0]);
+  record.set("projection", parts.spec.projection).set("n_active", parts.spec.n_active);
+  record.set("output", kOutputNames[static_cast<int>(parts.spec.output)]);
+  record.set("class_counts", parts.class_counts).set("costs", parts.costs);
+  record.set("space", parts.space->record()).set("n_probes", parts.n_probes);
+  std::vector<Key> keys;
+  std::vector<float> weights;
+  std::vector<std::int32_t> settings;
+  for (const Member& member : parts.members) {
+    keys.push_back(member.key);
+    weights.push_back(member.weight);
+    settings.push_back(member.setting);
+  }
+  record.set("keys", keys).set("weights", weights).set("settings", settings);
+  record.set("features", joined(parts.members, &Member::features));
+  record.set_field("maps", joined(parts.members, &Member::map));
+  record.set_field("parameters", joined(parts.members, &Member::parameters));
+  record.set_field("sensitivities", joined(parts.members, &Member::sensitivities));
+  return record;
+}
+
+EnsembleParts read_ensemble_parts(const Record& record, const ScorerShape& shape) {
+  require_stored(record.kind() == "projection_ensemble", "kind of learner");
+  const Index p = shape.n_features;
+  EnsembleParts parts = {.spec = read_spec(record, shape),
+                         .space = FeatureSpace::read(record.child("space", "feature_space"), p),
+                         .class_counts = record.list<Index>("class_counts", shape.n_classes),
+                         .costs = record.list<double>("costs", shape.n_classes),
+                         .n_probes = record.between<Index>("n_probes", 1, 1024)};
+  require_stored(all_below(parts.class_counts, kMostRows), "class_counts");
+  const Index n_rows = std::reduce(parts.class_counts.begin(), parts.class_counts.end());
+  const auto base = make_base(parts.spec.base);
+  const Shape own = parts.spec.shape(*base);
+  const Index n_remainders = remainder_rows(own, *parts.space);
+  require_stored(
+      n_rows > 0 && (!own.orthonormal || n_remainders == 0 || p - parts.space->span().rank > own.d),
+      "rank of the span");
+
+  const auto keys = record.list<Key>("keys");
+  const Index count = std::ssize(keys);
+  require_stored(count > 0, "keys");
+  const auto weights = record.list<float>("weights", count);
+  const auto settings = record.list<std::int32_t>("settings", count);
+  require_stored(all_below(settings, base->n_settings()) &&
+                     std::ranges::all_of(weights, [](float weight) { return weight > 0; }),
+                 "member of an ensemble");
+  for (Index i = 0; i < count; ++i) {
+    parts.members.push_back({.key = keys[i], .weight = weights[i], .setting = settings[i]});
+  }
+  const Index n_inputs = base->n_inputs();
+  split(record, "features", own.support, parts.members, &Member::features);
+  split(record, "maps", n_inputs < own.d ? own.d * n_inputs : 0, parts.members, &Member::map);
+  split(record, "parameters", base->n_parameters(n_rows), parts.members, &Member::parameters);
+  split(record, "sensitivities", n_inputs * parts.n_probes, parts.members, &Member::sensitivities);
+  require_stored(all_below(joined(parts.members, &Member::features), p), "features");
+  return parts;
+}
+
+}  // namespace rpensemble::detail

@@ -1,0 +1,13 @@
+// d of the features, as they are.
+#include "ensemble/projection/sampler.hpp"
+
+namespace rpensemble::detail {
+namespace {
+
+Shape shape(Index d, Index /*n_active*/) { return {.d = d, .support = d}; }
+
+}  // namespace
+
+extern const Sampler kAxis = {"axis", shape, choose_at_random};
+
+}  // namespace rpensemble::detail

@@ -1,0 +1,13 @@
+// Uniform over all projections with orthonormal rows.
+#include "ensemble/projection/sampler.hpp"
+
+namespace rpensemble::detail {
+namespace {
+
+Shape shape(Index d, Index /*n_active*/) { return {.d = d, .mixes = true, .orthonormal = true}; }
+
+}  // namespace
+
+extern const Sampler kHaar = {"haar", shape};
+
+}  // namespace rpensemble::detail

@@ -1,0 +1,361 @@
+// Ridge regression on class indicators, which finds the directions of shrinkage LDA. Features may
+// be weighted by what the training rows say of them, which gives supervised directions as in PLS.
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <numeric>
+
+#include "data/folds.hpp"
+#include "learners/least_squares.hpp"
+#include "learners/product_scorer.hpp"
+
+namespace rpensemble::detail {
+namespace {
+
+/// A feature with under this share of the mean weight is left out.
+constexpr double kLeastWeight = 0.25;
+/// The penalty of the plain fit that `reweights` starts from.
+constexpr double kFirstPenalty = 0.3;
+
+class Linear : public Scorer {
+ public:
+  /// No `features` means all of them.
+  Linear(Index n_features, Rows features, std::vector<float> coefficients,
+         std::vector<double> intercepts)
+      : p_(n_features),
+        features_(std::move(features)),
+        coefficients_(std::move(coefficients)),
+        intercepts_(std::move(intercepts)) {}
+
+  [[nodiscard]] Reads reads() const override {
+    return {.rows = features_.empty(), .columns = features_};
+  }
+  [[nodiscard]] double nanoseconds() const override {
+    return static_cast<double>(coefficients_.size()) / 10;
+  }
+
+  void score(const Tile& tile, const ScoreTable& out, Job& /*job*/) const override {
+    const Index n = tile.n_rows;
+    std::vector<float> sums(n);
+    for (Index k = 0; k < n_free(); ++k) {
+      const float* own = &coefficients_[k * n_used()];
+      std::ranges::fill(sums, 0.0F);
+      if (features_.empty())
+        kernels::active().row_products(tile.rows, p_, n, own, p_, sums.data(), 1);
+      for (const Index f : features_) {
+        const float* column = tile.column(f);
+        const float coefficient = *own++;
+        for (Index i = 0; i < n; ++i) sums[i] += coefficient * column[i];
+      }
+      for (Index i = 0; i < n; ++i) out.row(i)[k + 1] = sums[i] + intercepts_[k];
+    }
+    for (Index i = 0; i < n; ++i) complete_scores(out.row(i), n_free() + 1);
+  }
+
+  [[nodiscard]] std::vector<double> attribute(const Comparison& comparison,
+                                              Job& /*job*/) const override {
+    const Index n_classes = n_free() + 1;
+    std::vector<double> parts(p_ * n_classes);
+    for (Index i = 0; i < n_used(); ++i) {
+      const Index f = features_.empty() ? i : features_[i];
+      double way = 0;
+      for (Index b = 0; b < comparison.n_backgrounds; ++b)
+        way += comparison.row[f] - comparison.background(b)[f];
+      way /= static_cast<double>(comparison.n_backgrounds);
+      for (Index k = 0; k < n_free(); ++k)
+        parts[f * n_classes + k + 1] = way * coefficients_[k * n_used() + i];
+      complete_scores(&parts[f * n_classes], n_classes);
+    }
+    return parts;
+  }
+
+  [[nodiscard]] Record record() const override {
+    Record record("ridge");
+    record.set("features", features_)
+        .set("coefficients", coefficients_)
+        .set("intercepts", intercepts_);
+    return record;
+  }
+
+ private:
+  [[nodiscard]] Index n_free() const { return std::ssize(intercepts_); }
+  [[nodiscard]] Index n_used() const { return features_.empty() ? p_ : std::ssize(features_); }
+
+  Index p_;
+  Rows features_;
+  /// [class after the first][feature used]
+  std::vector<float> coefficients_;
+  std::vector<double> intercepts_;
+};
+
+/// A regression on some features, each multiplied by a factor, and on one set of training rows.
+class Regression {
+ public:
+  /// No weights means equal ones.
+  Regression(const TrainingSet& set, Index split, const std::vector<double>& weights,
+             double penalty, Job& job)
+      : set_(set), stride_(set.features.stride()), n_free_(set.problem.n_classes() - 1) {
+    const Index p = set.features.n_features();
+    const Index most = most_features(!weights.empty());
+    if (weights.empty() && p <= most && set.features.sparse() == nullptr) {
+      n_used_ = p;
+      columns_ = set.features.columns(job);
+    } else {
+      choose(weights.empty() ? set.screen(Screening::means, 1, split, job) : weights,
+             !weights.empty(), most);
+      copy_columns(job);
+    }
+    coefficients_.resize(n_free_ * n_used_);
+    const Rows rows =
+        subsample(set.training_rows(split), 2000 + 4 * n_used_, set.problem.labels, 0);
+    std::vector<int> y;
+    for (const Index row : rows) y.push_back(set.problem.labels.y[row]);
+    if (n_used_ < std::ssize(rows) || !all_rows_are_reference()) {
+      fit_by_features(rows, y, penalty, job);
+    } else {
+      fit_by_rows(rows, y, penalty, job);
+    }
+  }
+
+  /// [class after the first][row], without the intercepts.
+  [[nodiscard]] Buffer<float> products() const {
+    Buffer<float> result(n_free_ * stride_);
+    multiply({coefficients_.data(), n_used_, 1, columns_, stride_, result.data(), stride_, n_free_,
+              n_used_, stride_});
+    return result;
+  }
+  [[nodiscard]] const std::vector<double>& intercepts() const { return intercepts_; }
+
+  /// For each feature, over the classes.
+  [[nodiscard]] std::vector<double> squared_coefficients() const {
+    std::vector<double> squares(set_.features.n_features());
+    for (Index i = 0; i < n_used_; ++i) {
+      double first = 0;
+      double& sum = squares[features_.empty() ? i : features_[i]];
+      for (Index k = 0; k < n_free_; ++k) {
+        const double own = coefficients_[k * n_used_ + i];
+        first -= own;
+        sum += own * own;
+      }
+      sum += first * first;
+    }
+    return squares;
+  }
+
+  [[nodiscard]] SharedScorer scorer() const {
+    const Index p = set_.features.n_features();
+    if (features_.empty()) return std::make_shared<Linear>(p, Rows(), coefficients_, intercepts_);
+    // Reading whole rows is quicker than picking out more than a few of their cells.
+    const bool listed = 8 * n_used_ < p;
+    const Index width = listed ? n_used_ : p;
+    std::vector<float> coefficients(n_free_ * width);
+    for (Index k = 0; k < n_free_; ++k) {
+      for (Index i = 0; i < n_used_; ++i) {
+        coefficients[k * width + (listed ? i : features_[i])] =
+            coefficients_[k * n_used_ + i] * factors_[i];
+      }
+    }
+    return std::make_shared<Linear>(p, listed ? features_ : Rows(), std::move(coefficients),
+                                    intercepts_);
+  }
+
+ private:
+  [[nodiscard]] bool all_rows_are_reference() const {
+    return std::ssize(set_.problem.reference) == set_.problem.n_rows();
+  }
+
+  /// A system is solved in the fewer of the rows and the features, and is never larger than the
+  /// reference rows. Weights differ between splits, which then cannot share a Gram matrix.
+  [[nodiscard]] Index most_features(bool weighted) const {
+    const Index n = set_.problem.n_rows();
+    const Index p = set_.features.n_features();
+    const Index size = std::ssize(set_.problem.reference);
+    if (!all_rows_are_reference() || set_.features.sparse() != nullptr) {
+      return std::min(size, ceil_div(Index{1} << 27, n));
+    }
+    return weighted ? std::max(size, std::min(100 * p / n, p / 4 + 2000)) : p;
+  }
+
+  void choose(const std::vector<double>& merits, bool weighted, Index most) {
+    const Index p = std::ssize(merits);
+    const double mean = std::reduce(merits.begin(), merits.end()) / static_cast<double>(p);
+    const double least = weighted ? kLeastWeight * mean : 0;
+    features_.resize(p);
+    Index n_kept = 0;
+    for (std::int32_t f = 0; f < p; ++f) {
+      features_[n_kept] = f;
+      n_kept += merits[f] < least ? 0 : 1;
+    }
+    features_.resize(n_kept);
+    if (n_kept > most) keep_best(merits, mean, most);
+    n_used_ = std::ssize(features_);
+    for (const Index f : features_) {
+      factors_.push_back(weighted && mean > 0 ? static_cast<float>(std::sqrt(merits[f] / mean))
+                                              : 1);
+    }
+  }
+
+  /// To within an eighth of an octave, which a histogram finds much sooner than a selection.
+  void keep_best(const std::vector<double>& merits, double mean, Index most) {
+    constexpr int kDroppedBits = 20;
+    std::array<std::int32_t, 1 << (31 - kDroppedBits)> counts = {};
+    const auto bin_of = [&](Index f) {
+      return std::bit_cast<std::uint32_t>(
+                 std::abs(static_cast<float>(merits[f] / (mean + 1e-300)))) >>
+             kDroppedBits;
+    };
+    for (const Index f : features_) ++counts[bin_of(f)];
+    std::uint32_t last = counts.size() - 1;
+    Index room = most;
+    while (counts[last] < room) room -= counts[last--];
+    Index count = 0;
+    for (const auto f : features_) {
+      features_[count] = f;
+      room -= bin_of(f) == last ? 1 : 0;
+      count += (bin_of(f) > last ? 1 : 0) + (bin_of(f) == last ? 1 : 0) * (room >= 0 ? 1 : 0);
+    }
+    features_.resize(count);
+  }
+
+  void copy_columns(Job& job) {
+    copies_ = LargeArray<float>(n_used_ * stride_);
+    columns_ = copies_.data();
+    Buffer<float> buffer;
+    for (Index i = 0; i < n_used_; ++i) {
+      const float* column = set_.features.columns(features_[i], 1, buffer, job);
+      const float factor = factors_[i];
+      std::transform(column, column + stride_, copies_.data() + i * stride_,
+                     [=](float x) { return x * factor; });
+    }
+  }
+
+  void fit_by_rows(const Rows& rows, const std::vector<int>& y, double penalty, Job& job) {
+    const Index n = set_.problem.n_rows();
+    RowMatrix own;
+    if (!features_.empty()) {
+      const auto feature = [&](Index i, float* out) {
+        std::copy_n(columns_ + i * stride_, n, out);
+      };
+      own = gram_matrix<float>(feature, n_used_, n, job) / static_cast<double>(n_used_);
+    }
+    const RowMatrix& gram = features_.empty() ? reference_gram(set_, job) : own;
+    const LeastSquaresFit fit =
+        fit_dual(gram, rows, y, n_free_ + 1, penalty * gram.diagonal().mean() + 1e-30, job);
+    intercepts_.assign(fit.intercepts.begin(), fit.intercepts.end());
+    for (Index k = 0; k < n_free_; ++k) {
+      // Under a small penalty the rows' coefficients are large, and cancel.
+      const Eigen::VectorXd by_row = fit.coefficients.col(k) / static_cast<double>(n_used_);
+      float* out = &coefficients_[k * n_used_];
+      if (penalty < 1e-3) {
+        for (Index i = 0; i < n_used_; ++i) {
+          out[i] = static_cast<float>(
+              Eigen::VectorXf::Map(columns_ + i * stride_, n).cast<double>().dot(by_row));
+        }
+        continue;
+      }
+      Buffer<float> padded(stride_);
+      Eigen::VectorXf::Map(padded.data(), n) = by_row.cast<float>();
+      kernels::active().row_products(columns_, stride_, n_used_, padded.data(), stride_, out, 1);
+    }
+  }
+
+  void fit_by_features(const Rows& rows, const std::vector<int>& y, double penalty, Job& job) {
+    const Index n = std::ssize(rows);
+    const Eigen::VectorXd weights = balancing_weights(y, n_free_ + 1);
+    const Eigen::VectorXd roots = weights.cwiseSqrt();
+    const Eigen::MatrixXd targets = centred_indicators(y, n_free_ + 1);
+    // Each weighted row is followed by its targets, so that one Gram matrix holds both sides.
+    Eigen::MatrixXf table(n, n_used_);
+    Eigen::RowVectorXd means(n_used_);
+    for (Index i = 0; i < n_used_; ++i) {
+      for (Index r = 0; r < n; ++r) table(r, i) = columns_[i * stride_ + rows[r]];
+      means[i] = table.col(i).cast<double>().dot(weights) / weights.sum();
+    }
+    const auto row = [&](Index r, double* out) {
+      Eigen::RowVectorXd::Map(out, n_used_) = (table.row(r).cast<double>() - means) * roots[r];
+      Eigen::RowVectorXd::Map(out + n_used_, n_free_) = targets.row(r) * roots[r];
+    };
+    const RowMatrix gram = gram_matrix<double>(row, n, n_used_ + n_free_, job);
+    RowMatrix system = padded_square(n_used_);
+    system.leftCols(n_used_) = gram.topLeftCorner(n_used_, n_used_);
+    system.diagonal().array() += penalty * system.diagonal().sum() / weights.sum() + 1e-30;
+    const Eigen::MatrixXd solved =
+        Cholesky(std::move(system), job).solve(gram.block(0, n_used_, n_used_, n_free_));
+    Eigen::MatrixXf::Map(coefficients_.data(), n_used_, n_free_) = solved.cast<float>();
+    const Eigen::RowVectorXd intercepts = -means * solved;
+    intercepts_.assign(intercepts.begin(), intercepts.end());
+  }
+
+  const TrainingSet& set_;
+  Index stride_;
+  Index n_free_;
+  /// Empty if all features are used as they are.
+  Rows features_;
+  std::vector<float> factors_;
+  Index n_used_ = 0;
+  const float* columns_ = nullptr;
+  LargeArray<float> copies_;
+  std::vector<float> coefficients_;
+  std::vector<double> intercepts_;
+};
+
+Regression fit_split(const TrainingSet& set, Index split, const LearnerSettings& settings,
+                     Job& job) {
+  std::vector<double> weights;
+  if (settings.screening_power > 0)
+    weights = set.screen(Screening::means, settings.screening_power, split, job);
+  if (settings.reweights) {
+    const std::vector<double> squares =
+        Regression(set, split, {}, kFirstPenalty, job).squared_coefficients();
+    weights.resize(squares.size(), 1);
+    std::ranges::transform(weights, squares, weights.begin(), std::multiplies());
+  }
+  return {set, split, weights, settings.penalty, job};
+}
+
+}  // namespace
+
+LearnerFit fit_ridge(const TrainingSet& set, const LearnerSettings& settings, Job& job) {
+  const Problem& problem = set.problem;
+  const Index n = problem.n_rows();
+  const Index p = set.features.n_features();
+  const Index n_classes = problem.n_classes();
+  // The fit to all rows goes first, so that what the splits share is made on all threads.
+  LearnerFit result = {fit_split(set, problem.n_splits(), settings, job).scorer(),
+                       HeldOut(problem)};
+  if (!problem.cross_fitted()) return result;
+  std::vector<std::vector<double>> scores(problem.n_splits());
+  const auto score_split = [&](Index split, Index) {
+    const Regression regression = fit_split(set, split, settings, job);
+    const Buffer<float> products = regression.products();
+    for (const Index row : problem.splits[split].test) {
+      scores[split].push_back(0);
+      for (Index k = 0; k + 1 < n_classes; ++k) {
+        scores[split].push_back(products[k * set.features.stride() + row] +
+                                regression.intercepts()[k]);
+      }
+      complete_scores(&scores[split][scores[split].size() - n_classes], n_classes);
+    }
+  };
+  job.for_each(problem.n_splits(), static_cast<double>(problem.n_splits() * n * p), score_split);
+  for (Index split = 0; split < problem.n_splits(); ++split) {
+    const double* next = scores[split].data();
+    for (const Index row : problem.splits[split].test) {
+      result.held_out.add(split, 0, row, next, 1);
+      next += n_classes;
+    }
+  }
+  return result;
+}
+
+SharedScorer read_ridge(const Record& record, const ScorerShape& shape) {
+  auto features = record.list<std::int32_t>("features");
+  require_stored(all_below(features, shape.n_features) && is_ascending(features), "features");
+  const Index n_used = features.empty() ? shape.n_features : std::ssize(features);
+  return std::make_shared<Linear>(
+      shape.n_features, std::move(features),
+      record.list<float>("coefficients", (shape.n_classes - 1) * n_used),
+      record.list<double>("intercepts", shape.n_classes - 1));
+}
+
+}  // namespace rpensemble::detail

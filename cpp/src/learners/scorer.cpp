@@ -1,0 +1,39 @@
+#include "learners/scorer.hpp"
+
+#include <algorithm>
+
+#include "algebra/gram.hpp"
+
+namespace rpensemble::detail {
+
+void ReferenceFeatures::multiply(const float* rows, Index n, float* products,
+                                 float* squares) const {
+  detail::multiply({.a = rows,
+                    .a_row_stride = n_features,
+                    .a_column_stride = 1,
+                    .b = columns,
+                    .b_stride = stride,
+                    .c = products,
+                    .c_stride = stride,
+                    .rows = n,
+                    .depth = n_features,
+                    .width = stride});
+  const float share = 1 / static_cast<float>(n_features);
+  std::transform(products, products + n * stride, products, [=](float x) { return x * share; });
+  for (Index i = 0; i < n; ++i) {
+    const float* row = rows + i * n_features;
+    kernels::active().row_products(row, 0, 1, row, n_features, squares + i, 0);
+    squares[i] *= share;
+  }
+}
+
+void Reads::add(const Reads& other) {
+  rows = rows || other.rows;
+  products = products || other.products;
+  all_columns = all_columns || other.all_columns;
+  std::vector<std::int32_t> both;
+  std::ranges::set_union(columns, other.columns, std::back_inserter(both));
+  columns = std::move(both);
+}
+
+}  // namespace rpensemble::detail

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <vector>
+
+#include "learners/scorer.hpp"
+
+namespace rpensemble::detail {
+
+/// Lays transformed rows out as some scorers read them.
+class TileLayout {
+ public:
+  /// One thread's buffers, which have to outlive its tiles.
+  struct Scratch {
+    Buffer<float> picked;
+    Buffer<float> columns;
+    Buffer<float> products;
+    Buffer<float> squares;
+  };
+
+  /// With `only_listed`, the rows hold just the features in reads.columns, which is all that is
+  /// read.
+  TileLayout(Reads reads, Index n_features, bool only_listed = false);
+
+  [[nodiscard]] const Reads& reads() const { return reads_; }
+  void fill(Tile& tile, const float* rows, Index n, const ReferenceFeatures* reference,
+            Scratch& scratch) const;
+
+ private:
+  Reads reads_;
+  Index n_features_;
+  bool only_listed_;
+  std::vector<std::int32_t> places_;
+};
+
+}  // namespace rpensemble::detail

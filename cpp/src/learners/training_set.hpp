@@ -1,0 +1,34 @@
+#pragma once
+
+#include <span>
+
+#include "learners/problem.hpp"
+#include "transform/features.hpp"
+
+namespace rpensemble::detail {
+
+/// A one-feature likelihood-ratio statistic against no difference between the classes.
+enum class Screening : std::uint8_t { none, means, means_and_variances };
+
+/// Features with their labels and splits: what a learner is fitted to. Both have to outlive it.
+class TrainingSet {
+ public:
+  TrainingSet(const Features& rows, const Problem& task) : features(rows), problem(task) {}
+
+  /// The training rows of a split, or for n_splits all rows.
+  [[nodiscard]] Rows training_rows(Index split) const;
+  /// The statistic of each feature on those rows, to a power.
+  [[nodiscard]] std::vector<double> screen(Screening statistic, double power, Index split,
+                                           Job& job) const;
+
+  const Features& features;
+  const Problem& problem;
+  /// What learners derive from both.
+  Cache cache;
+
+ private:
+  /// [means, both][split][feature]
+  Once<LargeArray<float>> statistics_;
+};
+
+}  // namespace rpensemble::detail

@@ -1,0 +1,62 @@
+// The fit of both ensemble classifiers: families are fitted, and their held-out scores calibrated.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "stack/estimate.hpp"
+#include "stack/stack.hpp"
+
+namespace rpensemble::detail {
+
+/// A transform and a learner.
+struct Family {
+  std::string name;
+  /// Into Plan::transforms.
+  Index transform = 0;
+  Learner learner;
+  /// If positive, the learner's cost among those that race: each first gets a little effort, and
+  /// those that are not hopeless then share what the others would have had.
+  double race_cost = 0;
+};
+
+struct Plan {
+  std::vector<TransformChoice> transforms;
+  std::vector<Family> families;
+  Combination combination = Combination::weighted;
+};
+
+struct FamilyFit : LearnerFit {
+  std::shared_ptr<const Transform> transform;
+};
+
+/// One for each family of the plan, in order.
+std::vector<FamilyFit> fit_families(const MatrixView& X, const Problem& problem, const Plan& plan,
+                                    Job& job);
+
+Calibrator make_calibrator(const Problem& problem, const std::vector<FamilyFit>& fits,
+                           Combination combination, Job& job);
+
+struct StackFit {
+  /// Without the families that are not worth their predictions.
+  Stack stack;
+  /// For every family: its share of the weight, and its cross-fitted error alone.
+  std::vector<double> shares;
+  std::vector<double> errors;
+};
+
+/// The costs multiply the probabilities. With `chosen`, that family alone is kept, but the error is
+/// still estimated as if it had just been chosen.
+StackFit build_stack(const Calibrator& calibrator, const std::vector<FamilyFit>& fits,
+                     const DistinctRows& rows, const std::vector<double>& costs,
+                     std::optional<Index> chosen, Job& job);
+
+/// Sets stack.reference to the problem's reference rows, from X.
+void keep_reference(Stack& stack, const MatrixView& X, const Problem& problem,
+                    const DistinctRows& rows, bool ordered, Job& job);
+
+/// Sets problem.reference to at most about so many rows.
+void choose_reference(Problem& problem, Index most, Key seed);
+
+}  // namespace rpensemble::detail

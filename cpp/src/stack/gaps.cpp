@@ -1,0 +1,138 @@
+#include "stack/gaps.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "stack/importances.hpp"
+
+namespace rpensemble::detail {
+namespace {
+
+constexpr Index kFewestDonors = 8;
+constexpr Index kMostDonors = 32;
+
+void read_row(const MatrixView& X, Index row, double* out) {
+  std::fill_n(out, X.n_columns, 0.0);
+  for_each_nonzero(X, row, [&](Index column, double value) { out[column] = value; });
+}
+
+/// Adds to each of a donor's cells how far the row lies from the donor on either side of it. A
+/// spectrum would otherwise get a spike, which a derivative magnifies.
+void join_smoothly(const std::vector<double>& row, const double* donor, double* out) {
+  const Index p = std::ssize(row);
+  const auto offset = [&](Index j) { return row[j] - donor[j]; };
+  for (Index before = -1, after = 0; after <= p; ++after) {
+    if (after < p && std::isnan(offset(after))) continue;
+    if (before < 0 && after == p) return;
+    for (Index j = before + 1; j < after; ++j) {
+      if (!std::isnan(row[j])) continue;
+      out[j] += std::lerp(offset(before < 0 ? after : before), offset(after == p ? before : after),
+                          static_cast<double>(j - before) / static_cast<double>(after - before));
+    }
+    before = after;
+  }
+}
+
+}  // namespace
+
+GapFiller::GapFiller(const Predictor& predictor, Job& job)
+    : predictor_(predictor),
+      p_(predictor.stack().reference->rows.view().n_columns),
+      gap_rates_(p_) {
+  const Stack& stack = predictor.stack();
+  const Reference& reference = *stack.reference;
+  const MatrixView rows = reference.rows.view();
+  for (Index row = 0; row < rows.n_rows; ++row) {
+    Index n_gaps = 0;
+    for_each_nonzero(rows, row, [&](Index column, double value) {
+      if (!std::isnan(value)) return;
+      gap_rates_[column] += 1 / static_cast<double>(rows.n_rows);
+      ++n_gaps;
+    });
+    most_gaps_ = std::max(most_gaps_, n_gaps);
+  }
+  most_gaps_ = std::min(most_gaps_, p_ - 1);
+
+  const Index n_classes = stack.n_classes();
+  const Rows chosen =
+      reference.of_each_class(std::clamp(2 * n_classes, kFewestDonors, kMostDonors));
+  n_donors_ = std::ssize(chosen);
+  donors_.resize(n_donors_ * p_);
+  for (Index i = 0; i < n_donors_; ++i) read_row(rows, chosen[i], &donors_[i * p_]);
+  std::vector<double> logits(n_donors_ * n_classes);
+  predictor.logits({donors_.data(), n_donors_, p_}, logits.data(), job);
+  for (Index k = 0; k < n_classes; ++k) {
+    donors_lean_.push_back(-std::log(static_cast<double>(reference.class_counts[k])));
+    for (Index i = 0; i < n_donors_; ++i)
+      donors_lean_[k] += logits[i * n_classes + k] / static_cast<double>(n_donors_);
+  }
+}
+
+double GapFiller::extra_rate(Index n_gaps) const {
+  return static_cast<double>(std::max<Index>(n_gaps - most_gaps_, 0)) /
+         static_cast<double>(p_ - most_gaps_);
+}
+
+bool GapFiller::is_unusual(const MatrixView& X, Index row) const {
+  Index n_gaps = 0;
+  bool new_place = false;
+  for_each_nonzero(X, row, [&](Index column, double value) {
+    if (!std::isnan(value)) return;
+    ++n_gaps;
+    new_place = new_place || gap_rates_[column] == 0;
+  });
+  return new_place || n_gaps > most_gaps_;
+}
+
+double GapFiller::complete(const MatrixView& X, Index row, const std::vector<double>& importances,
+                           double* out) const {
+  std::vector<double> cells(p_);
+  read_row(X, row, cells.data());
+  const double extra =
+      extra_rate(std::ranges::count_if(cells, [](double x) { return std::isnan(x); }));
+  double supplied = 0;
+  for (Index i = 0; i < n_donors_; ++i, out += p_) {
+    const double* donor = &donors_[i * p_];
+    for (Index j = 0; j < p_; ++j) {
+      out[j] = cells[j];
+      if (!std::isnan(cells[j])) continue;
+      // A gap stays one as often as it would be one anyway, counting the donor's own gaps.
+      const double usual = gap_rates_[j] * (1 - extra);
+      if (Random(derive(i, j)).uniform() * (usual + extra) < usual) continue;
+      out[j] = donor[j];
+      supplied += importances[j];
+    }
+    if (predictor_.stack().reference->ordered) join_smoothly(cells, donor, out);
+  }
+  return supplied / static_cast<double>(n_donors_);
+}
+
+void GapFiller::predict(const MatrixView& X, std::span<const Index> rows, double* logits,
+                        Job& job) const {
+  if (rows.empty()) return;
+  const auto& importances =
+      importances_.get_without_waiting([&] { return column_importances(predictor_, job); });
+  const Index n_classes = predictor_.stack().n_classes();
+  const Index step = std::min<Index>(std::ssize(rows), ceil_div(Index{1} << 22, n_donors_ * p_));
+  std::vector<double> completed(step * n_donors_ * p_);
+  std::vector<double> own(step * n_donors_ * n_classes);
+  std::vector<double> supplied(step);
+  for (Index first = 0; first < std::ssize(rows); first += step) {
+    const Index count = std::min<Index>(step, std::ssize(rows) - first);
+    job.for_each(count, 3.0 * static_cast<double>(count * n_donors_ * p_), [&](Index i, Index) {
+      supplied[i] = complete(X, rows[first + i], importances, &completed[i * n_donors_ * p_]);
+    });
+    predictor_.logits({completed.data(), count * n_donors_, p_}, own.data(), job);
+    for (Index i = 0; i < count; ++i) {
+      for (Index k = 0; k < n_classes; ++k) {
+        double sum = 0;
+        for (Index donor = 0; donor < n_donors_; ++donor)
+          sum += own[(i * n_donors_ + donor) * n_classes + k];
+        logits[rows[first + i] * n_classes + k] =
+            sum / static_cast<double>(n_donors_) - supplied[i] * donors_lean_[k];
+      }
+    }
+  }
+}
+
+}  // namespace rpensemble::detail

@@ -1,0 +1,43 @@
+// Rows with more gaps than the training rows had, or with gaps in other places. No family has
+// learnt what those mean, and any one value in their place would look like some class. So they are
+// filled from reference rows of each class in turn, and what those rows bring is then taken out.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "stack/predictor.hpp"
+
+namespace rpensemble::detail {
+
+class GapFiller {
+ public:
+  /// The predictor has to have reference rows, and to outlive this.
+  GapFiller(const Predictor& predictor, Job& job);
+
+  /// Whether a row has gaps that the training rows do not explain.
+  [[nodiscard]] bool is_unusual(const MatrixView& X, Index row) const;
+  /// Writes the log probabilities of such rows, before the costs, to their places in `logits`.
+  void predict(const MatrixView& X, std::span<const Index> rows, double* logits, Job& job) const;
+
+ private:
+  /// The rate at which the cells of a row have gone missing, beyond those that would have anyway.
+  [[nodiscard]] double extra_rate(Index n_gaps) const;
+  /// Writes the row as each donor completes it, and returns the share of the importance that they
+  /// supply.
+  double complete(const MatrixView& X, Index row, const std::vector<double>& importances,
+                  double* out) const;
+
+  const Predictor& predictor_;
+  Index p_;
+  /// In the reference rows: of each column, and the most in any row.
+  std::vector<double> gap_rates_;
+  Index most_gaps_ = 0;
+  Index n_donors_;
+  std::vector<double> donors_;
+  /// The donors' own mean log probabilities, less the log frequencies of the classes.
+  std::vector<double> donors_lean_;
+  Once<std::vector<double>> importances_;
+};
+
+}  // namespace rpensemble::detail

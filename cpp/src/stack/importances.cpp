@@ -1,0 +1,72 @@
+#include "stack/importances.hpp"
+
+#include <Eigen/Core>
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace rpensemble::detail {
+namespace {
+
+constexpr Index kProbes = 24;
+constexpr Index kBackgrounds = 8;
+
+/// The root mean square, over some reference rows, of what each feature adds to their scores.
+std::vector<double> typical_parts(const Scorer& scorer, const Predictor::Branch& branch,
+                                  const Reference& reference, const Buffer<float>& probes,
+                                  Job& job) {
+  const Index p = branch.whole->n_features();
+  const Rows chosen = reference.in_proportion(kBackgrounds);
+  const Buffer<float> backgrounds = transformed_reference(reference, chosen, *branch.whole);
+  std::vector<double> sums(p);
+  job.for_each(std::ssize(probes) / p, 0, [&](Index probe, Index) {
+    const std::vector<double> parts = scorer.attribute(
+        {&probes[probe * p], backgrounds.data(), std::ssize(chosen), p, &branch.reference}, job);
+    const Index n_classes = std::ssize(parts) / p;
+    for (Index f = 0; f < p; ++f) {
+      const auto own = Eigen::ArrayXd::Map(&parts[f * n_classes], n_classes);
+      sums[f] += (own - own.mean()).square().sum();
+    }
+  });
+  for (double& sum : sums) sum = std::sqrt(sum);
+  return sums;
+}
+
+}  // namespace
+
+Buffer<float> transformed_reference(const Reference& reference, const Rows& rows,
+                                    const Transform& transform) {
+  Buffer<float> features(rows.size() * transform.n_features());
+  transform.apply(OwnedMatrix(reference.rows.view(), rows).view(), features.data());
+  return features;
+}
+
+std::vector<double> column_importances(const Predictor& predictor, Job& job) {
+  const Stack& stack = predictor.stack();
+  const std::vector<double> shares = stack.shares();
+  std::vector<double> result(stack.families[0].transform->scaler->n_columns());
+  for (const Predictor::Branch& branch : predictor.branches()) {
+    const Scaler& scaler = *branch.whole->scaler;
+    Buffer<float> probes;
+    for (const Index m : branch.families) {
+      const Scorer& scorer = *stack.families[m].scorer;
+      std::vector<double> own = scorer.slopes(job);
+      if (own.empty()) {
+        if (probes.empty())
+          probes = transformed_reference(*stack.reference, stack.reference->in_proportion(kProbes),
+                                         *branch.whole);
+        own = typical_parts(scorer, branch, *stack.reference, probes, job);
+      } else {
+        std::ranges::transform(own, scaler.spreads(), own.begin(), std::multiplies());
+      }
+      // The floor makes the shares equal where nothing responds to anything.
+      for (double& value : own) value += 1e-300;
+      const double total = std::reduce(own.begin(), own.end());
+      for (double& value : own) value = value / total * shares[m];
+      scaler.add_by_column(own, result);
+    }
+  }
+  return result;
+}
+
+}  // namespace rpensemble::detail

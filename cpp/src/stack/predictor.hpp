@@ -1,0 +1,51 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "learners/tile_layout.hpp"
+#include "stack/stack.hpp"
+#include "transform/features.hpp"
+
+namespace rpensemble::detail {
+
+/// A stack made ready to score new rows, a tile at a time.
+class Predictor {
+ public:
+  /// Receives the scores, [row][family][class], of n rows from `first` on. It may overwrite them.
+  using Finish = std::function<void(Index first, Index n, double* scores)>;
+
+  /// The families that share one transform.
+  struct Branch {
+    std::shared_ptr<const Transform> whole;
+    /// Without the features that nobody reads, where it can leave them out.
+    Transform applied;
+    TileLayout layout;
+    std::vector<Index> families;
+    /// Only if some family reads products.
+    std::shared_ptr<const Features> reference_rows;
+    ReferenceFeatures reference;
+  };
+
+  Predictor(Stack stack, Job& job);
+
+  [[nodiscard]] const Stack& stack() const { return stack_; }
+  [[nodiscard]] const std::vector<Branch>& branches() const { return branches_; }
+  void score(const MatrixView& X, const Finish& finish, Job& job) const;
+  /// Writes rows x classes, as Stack::to_logits.
+  void logits(const MatrixView& X, double* out, Job& job) const;
+
+ private:
+  struct Scratch;
+  void add_branch(const std::shared_ptr<const Transform>& transform, Job& job);
+  void score_tile(const MatrixView& rows, double* scores, Scratch& scratch, Job& job) const;
+
+  Stack stack_;
+  std::vector<Branch> branches_;
+  Index tile_rows_ = 0;
+  double nanoseconds_per_row_ = 0;
+  bool thread_safe_ = true;
+};
+
+}  // namespace rpensemble::detail
