@@ -12,17 +12,10 @@ from pathlib import Path
 import numpy as np
 from joblib import Parallel, delayed
 from numpy.typing import NDArray
-from real_tasks import Task, find_tasks
-from tuned_baselines import BASELINES, Prediction
+from real_tasks import Task, error_and_log_loss, find_tasks
+from tuned_baselines import BASELINES
 
 from rpensemble import AutoProjectionClassifier
-
-
-def error_and_log_loss(prediction: Prediction, y: NDArray[np.int64]) -> tuple[float, float]:
-    labels, proba = prediction
-    # The floor spares the forest an infinite loss where no tree voted for the true class.
-    likelihood = np.maximum(proba[np.arange(len(y)), y], 1e-4)
-    return 100 * float(np.mean(labels != y)), -float(np.log(likelihood).mean())
 
 
 def score_baseline(name: str, task: Task, seed: int) -> tuple[float, float]:

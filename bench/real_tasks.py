@@ -8,9 +8,11 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.model_selection import train_test_split
+from sklearn.model_selection import StratifiedGroupKFold, train_test_split
 
 MAX_TEST_ROWS = 1000
+# Labels and probabilities.
+Prediction = tuple[NDArray[np.int64], NDArray[np.float64]]
 
 
 @dataclass(frozen=True)
@@ -72,3 +74,31 @@ def find_tasks(folder: Path) -> Iterator[Task]:
         yield Task(path, min(100, available), kind)
         if available >= 500:
             yield Task(path, 500, kind)
+
+
+def small_study_splits(path: Path, count: int) -> Iterator[Split]:
+    """About 100 training rows, or two thirds of a small set or of its groups."""
+    with np.load(path) as data:
+        X, y, groups = data["X"].astype(np.float64), data["y"], data.get("groups")
+    n = min(max(100, 4 * len(np.unique(y))), 2 * len(y) // 3)
+    for seed in range(count):
+        if groups is None:
+            a, b = train_test_split(
+                np.arange(len(y)),
+                train_size=n,
+                test_size=min(500, len(y) - n),
+                stratify=y,
+                random_state=seed,
+            )
+        else:
+            a, b = next(
+                StratifiedGroupKFold(3, shuffle=True, random_state=seed).split(X, y, groups)
+            )
+        yield Split(X[a], y[a], None if groups is None else groups[a], X[b], y[b])
+
+
+def error_and_log_loss(prediction: Prediction, y: NDArray[np.int64]) -> tuple[float, float]:
+    labels, proba = prediction
+    # The floor spares the forest an infinite loss where no tree voted for the true class.
+    likelihood = np.maximum(proba[np.arange(len(y)), y], 1e-4)
+    return 100 * float(np.mean(labels != y)), -float(np.log(likelihood).mean())

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from lightgbm import LGBMClassifier
 from numpy.typing import NDArray
-from real_tasks import Split
+from real_tasks import Prediction, Split
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.impute import SimpleImputer
@@ -21,7 +21,6 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 Matrix = NDArray[np.float64]
-Prediction = tuple[NDArray[np.int64], Matrix]
 
 
 def _standardised(split: Split) -> tuple[Matrix, Matrix]:
