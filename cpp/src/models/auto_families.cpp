@@ -225,7 +225,7 @@ constexpr Index kMostProjectedValues = 800'000;
 constexpr Index kRowsForAllBlocks = 20'000;
 constexpr Index kSelectionRows = 500;
 constexpr Index kNeighborSelectionRows = 300;
-constexpr Index kLeftOutSets = 6;
+constexpr Index kLeftOutSets = 4;
 
 struct Preparation {
   const char* name;

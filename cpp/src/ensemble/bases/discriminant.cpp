@@ -16,7 +16,8 @@ Scores DiscriminantBase::score(const Projected& rows, const SortedRows& sample, 
   Scores scores;
   const unsigned ill_conditioned = kernel.score_discriminant(
       options_, rows.z, sample, {spec().squared_error, scores.losses.data(), decisions}, bytes);
-  if (ill_conditioned == 0) return scores;
+  // A squared error only ranks candidates. With groups it is too dear to refine.
+  if (ill_conditioned == 0 || (spec().squared_error && sample.groups != nullptr)) return scores;
 
   // Only the ill_conditioned lanes change, so that no result depends on its neighbours in the
   // batch.
