@@ -48,6 +48,17 @@ class Setting:
         noise = X if self.rows_per_subject == 1 else 0.6 * X + 0.8 * of_subject[subject]
         return means[y] + noise, y, subject
 
+    def means(self, signal: float, rng: np.random.Generator) -> NDArray[np.float64]:
+        means = np.zeros((self.n_classes, self.p))
+        means[:, :20] = rng.normal(size=(self.n_classes, 20))
+        return means * signal / np.linalg.norm(means[0] - means[1:], axis=1).mean()
+
+    def study(self, means: NDArray[np.float64], rng: np.random.Generator) -> tuple[Any, Any, Any]:
+        """Training rows, labels and groups."""
+        X, y, subject = self.draw(self.n, means, rng)
+        rows = np.repeat(np.arange(self.n), rng.integers(1, 4, self.n) if self.copies else 1)
+        return X[rows], y[rows], subject[rows] if self.rows_per_subject > 1 else None
+
 
 SETTINGS = [
     Setting(20),
@@ -71,15 +82,9 @@ SETTINGS = [
 def run(kind: str, setting: Setting, signal: float, seed: int) -> tuple[float, float, float]:
     """The estimate, its standard error and the true error."""
     rng = np.random.default_rng([seed, setting.n, setting.p])
-    means = np.zeros((setting.n_classes, setting.p))
-    means[:, :20] = rng.normal(size=(setting.n_classes, 20))
-    means *= signal / np.linalg.norm(means[0] - means[1:], axis=1).mean()
-    X, y, subject = setting.draw(setting.n, means, rng)
-    if setting.copies:
-        rows = np.repeat(np.arange(len(y)), rng.integers(1, 4, len(y)))
-        X, y = X[rows], y[rows]
-    model: Any = MODELS[kind](n_jobs=1, random_state=seed)
-    model.fit(X, y, groups=subject if setting.rows_per_subject > 1 else None)
+    means = setting.means(signal, rng)
+    X, y, groups = setting.study(means, rng)
+    model: Any = MODELS[kind](n_jobs=1, random_state=seed).fit(X, y, groups)
     X_new, y_new, _ = setting.draw(N_TEST_ROWS, means, rng)
     return model.cv_error_, model.cv_error_se_, 1 - model.score(X_new, y_new)
 

@@ -143,12 +143,15 @@ void bind_classifier(nb::module_& module) {
     const Classifier model = without_gil([&] { return load(path, &annotation); });
     return std::pair(model, to_bytes(annotation));
   });
-  module.def("search_part", [](const TrainingData& data, const nb::bytes& request, Index part,
-                               Index n_parts, const Execution& execution) {
-    return to_bytes(without_gil([&, view = to_view(request)] {
-      return search_part(data, view, part, n_parts, execution);
-    }));
-  });
+  nb::class_<Worker>(module, "Worker")
+      .def(nb::init<const TrainingData&, const Execution&>(), nb::keep_alive<1, 2>(),
+           nb::call_guard<Unlocked>())
+      .def("search_part", [](const Worker& self, const nb::bytes& request, Index part,
+                             Index n_parts, const Execution& execution) {
+        return to_bytes(without_gil([&, view = to_view(request)] {
+          return self.search_part(view, part, n_parts, execution);
+        }));
+      });
 }
 
 }  // namespace

@@ -60,6 +60,7 @@ inline Array<double> to_array(const MatrixView& X) {
 
 void bind_common(nb::module_& module);
 void bind_ensembles(nb::module_& module);
+void bind_inference(nb::module_& module);
 void bind_neighbors(nb::module_& module);
 
 }  // namespace rpensemble::bindings

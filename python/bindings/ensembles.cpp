@@ -73,6 +73,7 @@ void bind_options(nb::module_& module) {
   nb::class_<AutoProjectionOptions>(module, "AutoProjectionOptions")
       .def(nb::init<>())
       .def_rw("effort", &AutoProjectionOptions::effort)
+      .def_rw("max_features", &AutoProjectionOptions::max_features)
       .def_rw("class_weight", &AutoProjectionOptions::class_weight)
       .def_rw("cv", &AutoProjectionOptions::cv)
       .def_rw("seed", &AutoProjectionOptions::seed);
@@ -164,11 +165,23 @@ void bind_ensembles(nb::module_& module) {
            [](const ProjectionEnsemble& self, const Execution& execution) {
              return to_array(without_gil([&] { return self.feature_importances(execution); }));
            })
+      .def("explain",
+           [](const ProjectionEnsemble& self, const MatrixView& X, const Execution& execution) {
+             Explanation found = without_gil([&] { return self.explain(X, execution); });
+             const Index n_outputs = std::ssize(found.base_values);
+             return std::pair(to_array(std::move(found.values), {X.n_rows, X.n_columns, n_outputs}),
+                              to_array(std::move(found.base_values)));
+           })
+      .def("typicality",
+           [](const ProjectionEnsemble& self, const MatrixView& X, const Execution& execution) {
+             return to_array(without_gil([&] { return self.typicality(X, execution); }));
+           })
       .def("cross_fit", &ProjectionEnsemble::cross_fit, nb::rv_policy::copy);
   bind_random_projection(module);
   nb::class_<AutoProjectionClassifier, ProjectionEnsemble>(module, "AutoProjectionClassifier")
       .def(nb::init<const Classifier&>())
       .def_static("fit", &AutoProjectionClassifier::fit, nb::call_guard<Unlocked>())
+      .def("support", &AutoProjectionClassifier::support)
       .def("families", &AutoProjectionClassifier::families, nb::rv_policy::copy);
 }
 

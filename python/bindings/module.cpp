@@ -6,5 +6,6 @@ NB_MODULE(_core, module) {
   nb::set_leak_warnings(false);
   bind_common(module);
   bind_ensembles(module);
+  bind_inference(module);
   bind_neighbors(module);
 }

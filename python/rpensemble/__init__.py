@@ -6,24 +6,32 @@ from types import ModuleType
 from . import datasets
 from ._auto_projection import AutoProjectionClassifier
 from ._core import ModelFileError
+from ._evaluation import Evaluation, Interval, evaluate
+from ._explanation import Explanation
 from ._load import load
 from ._local_neighbors import LocalNeighborsClassifier
 from ._package import build_info, cmake_prefix
 from ._random_projection import RandomProjectionClassifier
 from ._score_projections import score_projections
+from ._signature import SignatureSelector
 from ._weighted_neighbors import WeightedNeighborsClassifier
 
 __version__: str = build_info()["version"]
 
 __all__ = [
     "AutoProjectionClassifier",
+    "Evaluation",
+    "Explanation",
+    "Interval",
     "LocalNeighborsClassifier",
     "ModelFileError",
     "RandomProjectionClassifier",
+    "SignatureSelector",
     "WeightedNeighborsClassifier",
     "build_info",
     "cmake_prefix",
     "datasets",
+    "evaluate",
     "load",
     "score_projections",
 ]

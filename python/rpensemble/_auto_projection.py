@@ -2,9 +2,13 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from . import _core
 from ._ensemble import ProjectionEnsemble
-from ._parameters import as_float
+from ._parameters import as_float, as_int
+from ._tables import names_of, pick_columns
 from ._training import Training
 
 
@@ -49,6 +53,7 @@ class AutoProjectionClassifier(ProjectionEnsemble[_core.AutoProjectionClassifier
         self,
         effort: float = 1.0,
         *,
+        max_features: int | None = None,
         class_weight: Any = None,
         cv: Any = 5,
         n_jobs: int | None = None,
@@ -56,6 +61,7 @@ class AutoProjectionClassifier(ProjectionEnsemble[_core.AutoProjectionClassifier
         verbose: bool = False,
     ) -> None:
         self.effort = effort
+        self.max_features = max_features
         self.class_weight = class_weight
         self.cv = cv
         self.n_jobs = n_jobs
@@ -67,13 +73,36 @@ class AutoProjectionClassifier(ProjectionEnsemble[_core.AutoProjectionClassifier
         """Each family's name, its cross-fitted error alone, and its share of the combination."""
         return [Family(own.name, own.error, own.weight) for own in self._fitted.families()]
 
-    def _fit_model(
-        self, training: Training, execution: _core.Execution
-    ) -> _core.AutoProjectionClassifier:
+    @property
+    def support_(self) -> NDArray[np.bool_]:
+        """Whether each column is in the panel. Without ``max_features`` they all are."""
+        return np.array(self._fitted.support())
+
+    def _columns_given(self, X: Any) -> NDArray[np.intp] | None:
+        names = names_of(X)[0] if self._column_names else []
+        if not names or names == self._column_names or self.support_.all():
+            return None
+        return np.flatnonzero(self.support_)
+
+    def _rows(self, X: Any) -> Any:
+        if (columns := self._columns_given(X)) is None:
+            return super()._rows(X)
+        return pick_columns(X, self._column_names, columns)
+
+    def _options(self, training: Training) -> _core.AutoProjectionOptions:
         options = _core.AutoProjectionOptions()
         self._set_shared_options(options, training)
         options.effort = as_float("effort", self.effort)
-        return _core.AutoProjectionClassifier.fit(training.to_core(), options, execution)
+        if self.max_features is not None:
+            options.max_features = as_int("max_features", self.max_features, " or None")
+        return options
+
+    def _fit_model(
+        self, training: Training, execution: _core.Execution
+    ) -> _core.AutoProjectionClassifier:
+        return _core.AutoProjectionClassifier.fit(
+            training.to_core(), self._options(training), execution
+        )
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

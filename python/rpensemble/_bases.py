@@ -11,7 +11,7 @@ from sklearn.base import clone, is_regressor
 from sklearn.dummy import DummyClassifier
 
 from . import _core
-from ._parameters import as_choice, as_int, as_list, invalid
+from ._parameters import as_choice, as_int, as_list, invalid, seeded_clone
 
 _ERRORS = {
     "auto": _core.ErrorEstimate.automatic,
@@ -40,12 +40,7 @@ def _as_base(base: Any, seed: int) -> _core.BaseChoice:
     ):
         raise invalid("base", base, "'lda', 'qda', 'knn', a scikit-learn classifier or a list")
     # Seeding the base too lets random_state decide the whole model.
-    unseeded = [
-        name
-        for name, value in base.get_params().items()
-        if name.split("__")[-1] == "random_state" and value is None
-    ]
-    template = clone(base).set_params(**dict.fromkeys(unseeded, seed % 2**32))
+    template = seeded_clone(base, seed)
 
     def fit(Z: NDArray[np.float64], y: NDArray[np.int32]) -> FittedMember:
         # A fold can lack a rare class, and most classifiers refuse a single one.

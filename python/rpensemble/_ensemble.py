@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from typing import Any, TypeVar
 
 import numpy as np
@@ -9,11 +10,50 @@ from numpy.typing import NDArray
 
 from . import _core
 from ._estimator import CoreClassifier
+from ._explanation import Explanation
+from ._tables import names_of, view
+from ._training import Training
 
 Model = TypeVar("Model", bound=_core.ProjectionEnsemble)
 
 
 class ProjectionEnsemble(CoreClassifier[Model]):
+    def explain(self, X: Any) -> Any:
+        """Each feature's part in each row's prediction.
+
+        The parts are close to Shapley values, and are 0 for a feature that the model does not read.
+
+        Returns
+        -------
+        Explanation
+            If the program has imported ``shap``, it is a ``shap.Explanation`` with the same fields,
+            which ``shap.plots`` can draw.
+        """
+        model, rows = self._fitted, self._rows(X)
+        values, base = model.explain(view(rows), self._execution())
+        names = self._column_names or names_of(X)[0] or None
+        if (columns := self._columns_given(X)) is not None:
+            values, rows = values[:, columns], rows[:, columns].toarray()
+            names = [self._column_names[column] for column in columns]
+        base, labels = np.tile(base, (len(values), 1)), list(map(str, self.classes_))
+        is_binary = len(labels) == 2
+        kind = getattr(sys.modules.get("shap"), "Explanation", Explanation)
+        return kind(
+            values=values[..., 0] if is_binary else values,
+            base_values=base[:, 0] if is_binary else base,
+            data=rows,
+            feature_names=names,
+            output_names=None if is_binary else labels,
+        )
+
+    def typicality(self, X: Any) -> NDArray[np.float64]:
+        """For each row, a p-value of the hypothesis that it is like the training rows.
+
+        A small value means "none of these classes": a new kind of sample, another instrument or a
+        forgotten transform. About 5% of ordinary rows, or fewer, get a value under 0.05.
+        """
+        return self._fitted.typicality(self._view(X), self._execution())
+
     @property
     def feature_importances_(self) -> NDArray[np.float64]:
         """How far the vote moves with a typical change in each feature; they sum to 1."""
@@ -33,6 +73,21 @@ class ProjectionEnsemble(CoreClassifier[Model]):
     def cv_error_se_(self) -> float:
         """The standard error of ``cv_error_``, over groups if there are any."""
         return self._cross_fit().error_se
+
+    def _columns_given(self, X: Any) -> NDArray[np.intp] | None:
+        """The only columns that are taken from X, if it need not have them all."""
+        return None
+
+    def _options(self, training: Training) -> Any:
+        raise NotImplementedError
+
+    def _signal_strengths(
+        self, training: Training, labelings: list[NDArray[np.int32]]
+    ) -> list[float]:
+        lists = [labeling.tolist() for labeling in labelings]
+        return _core.signal_strengths(
+            training.to_core(), lists, self._options(training), self._execution()
+        ).tolist()
 
     def _cross_fit(self) -> _core.CrossFit:
         result = self._fitted.cross_fit()

@@ -4,23 +4,22 @@ from __future__ import annotations
 
 import inspect
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from functools import partial
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
-from tqdm import tqdm
 
 from . import _annotation, _core
 from ._parameters import as_class_weight, as_cross_validation, as_seed, as_threads
+from ._progress import progress_bar
 from ._tables import check_new_rows, view
 from ._training import Training
 
 Model = TypeVar("Model", bound=_core.Classifier)
-RemoteSearch = Callable[[bytes], list[bytes]]
 
 
 def _defaults(kind: type) -> dict[str, Any]:
@@ -32,6 +31,8 @@ class CoreClassifier(ClassifierMixin, BaseEstimator, Generic[Model]):
     """A scikit-learn estimator over a fitted model of the core, which is its only fitted state
     besides the labels and the columns' names."""
 
+    # With metadata routing on, groups arrive unasked.
+    __metadata_request__fit = {"groups": True}  # noqa: RUF012
     _model_type: ClassVar[Any]
     _model: Model
     _column_names: list[str]
@@ -84,7 +85,7 @@ class CoreClassifier(ClassifierMixin, BaseEstimator, Generic[Model]):
         X: Any,
         y: ArrayLike,
         groups: ArrayLike | None,
-        connect: Callable[[Training], RemoteSearch] | None = None,
+        answer: Callable[[Training, bytes], list[bytes]] | None = None,
         **arguments: Any,
     ) -> Self:
         earlier = dict(vars(self))
@@ -93,8 +94,8 @@ class CoreClassifier(ClassifierMixin, BaseEstimator, Generic[Model]):
                 X, y, groups, takes_sparse=self.__sklearn_tags__().input_tags.sparse
             )
             training.describe_columns(self)
-            with self._progress() as progress:
-                remote_search = None if connect is None else connect(training)
+            with progress_bar(self) as progress:
+                remote_search = None if answer is None else partial(answer, training)
                 execution = _core.Execution(as_threads(self.n_jobs), progress, remote_search)
                 self._model = self._fit_model(training, execution, **arguments)
             self.classes_ = training.classes
@@ -110,16 +111,6 @@ class CoreClassifier(ClassifierMixin, BaseEstimator, Generic[Model]):
         options.class_weight = as_class_weight(self.class_weight, training.classes)
         options.cv = as_cross_validation(self.cv, training.X, training.y, training.groups)
         options.seed = as_seed(self.random_state)
-
-    @contextmanager
-    def _progress(self) -> Iterator[Callable[[float], None] | None]:
-        if not self.verbose:
-            yield None
-            return
-        layout = "{l_bar}{bar}| {elapsed}<{remaining}"
-        with tqdm(total=1000, desc=type(self).__name__, bar_format=layout) as bar:
-            yield lambda done: bar.update(max(0, int(done * bar.total) - bar.n))
-            bar.update(bar.total - bar.n)
 
     @property
     def _fitted(self) -> Model:

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.base import clone
 from sklearn.model_selection import check_cv
 from sklearn.utils import check_random_state
 
@@ -82,6 +83,16 @@ def as_seed(random_state: Any) -> int:
     if random_state is None or isinstance(random_state, np.random.RandomState):
         return int(check_random_state(random_state).randint(2**32, dtype=np.int64))
     raise invalid("random_state", random_state, "None, a non-negative integer or a NumPy generator")
+
+
+def seeded_clone(estimator: Any, seed: int) -> Any:
+    """A clone in which every step without a seed has this one."""
+    unseeded = [
+        name
+        for name, value in estimator.get_params().items()
+        if name.split("__")[-1] == "random_state" and value is None
+    ]
+    return clone(estimator).set_params(**dict.fromkeys(unseeded, seed % 2**32))
 
 
 def as_threads(n_jobs: Any) -> int:

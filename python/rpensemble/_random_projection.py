@@ -26,7 +26,10 @@ _BLOCK_WEIGHTS = {"uniform": _core.BlockWeights.uniform, "error": _core.BlockWei
 
 
 class Trial(NamedTuple):
-    """The winners' estimated errors for one base and dimension that were tried."""
+    """One base and dimension that were tried.
+
+    ``block_errors`` are those by which the winners were chosen, and so are too low.
+    """
 
     base: Any
     n_components: int
@@ -169,6 +172,11 @@ class RandomProjectionClassifier(ProjectionEnsemble[_core.RandomProjectionClassi
             Trial(self._base_of(trial), trial.n_components, trial.block_errors())
             for trial in self._fitted.trials()
         ]
+
+    @property
+    def trial_errors_(self) -> NDArray[np.float64]:
+        """The held-out error of each of ``trials_``, or NaN if the fit made no folds."""
+        return np.array([trial.cv_error for trial in self._fitted.trials()])
 
     @property
     def threshold_(self) -> Any:

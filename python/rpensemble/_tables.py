@@ -10,6 +10,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
+from sklearn.utils import _safe_indexing, indexable
 from sklearn.utils.validation import check_array
 
 from . import _core
@@ -158,3 +159,22 @@ def check_new_rows(estimator: Any, X: Any, fitted_names: list[str]) -> Any:
             f"{estimator.n_features_in_} features as input."
         )
     return X
+
+
+def pick_columns(X: Any, fitted_names: list[str], columns: NDArray[np.intp]) -> Any:
+    """Rows as wide as those of the fit, with only these columns, which a frame has by name."""
+    places = {name: place for place, name in enumerate(names_of(X)[0])}
+    wanted = [fitted_names[column] for column in columns]
+    if missing := set(wanted) - set(places):
+        raise ValueError(_listed("X lacks columns that the model reads. Add them", missing))
+    frame: Any = as_frame(X)
+    picked = sparse.coo_array(to_matrix(frame[:, [places[name] for name in wanted]].to_native()))
+    return sparse.csr_array(
+        (picked.data, (picked.row, columns[picked.col])), shape=(len(frame), len(fitted_names))
+    )
+
+
+def take_rows(X: Any, rows: NDArray[np.intp]) -> Any:
+    """Some rows of any table, as a table of the same kind."""
+    frame = as_frame(X)
+    return _safe_indexing(indexable(X)[0], rows) if frame is None else frame[rows].to_native()

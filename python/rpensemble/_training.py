@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
 from sklearn.utils import check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
@@ -91,6 +92,10 @@ class Training:
         classes, codes = encode_labels(y)
         check_consistent_length(matrix, codes)
         return cls(matrix, classes, codes, encode_groups(groups, len(codes)), *names_of(X))
+
+    def __sizeof__(self) -> int:
+        """Dask plans its transfers by this."""
+        return int(12 * self.X.nnz if sparse.issparse(self.X) else self.X.nbytes)
 
     def describe_columns(self, estimator: Any) -> None:
         """Sets scikit-learn's attributes, which have the names only if they are text."""

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import threading
+from collections import defaultdict
 from concurrent.futures import CancelledError
-from functools import partial
+from contextlib import closing
 from typing import Any, TypeVar
 from uuid import uuid4
 
@@ -15,50 +17,85 @@ from ._package import missing_extra
 from ._training import Training
 
 try:
-    from distributed import Client, Future
+    from distributed import Client, Future, wait
 except ImportError as error:
     raise missing_extra("dask", error) from error
 
 __all__ = ["fit"]
 
-# Long enough for a stopped worker to be replaced.
-_WORKER_WAIT_SECONDS = 60
-
 Estimator = TypeVar("Estimator", bound=ProjectionEnsemble[Any])
+# The parts of a request differ in cost, so each thread gets several.
+_PARTS_PER_THREAD = 8
 
 
-def _search_part(training: Training, request: bytes, part: int, n_parts: int) -> bytes:
+class _Fit:
+    """What a worker's process keeps for one fit."""
+
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.worker: _core.Worker | None = None
+        self.is_over = False
+
+    def stop_if_over(self, _share_done: float) -> None:
+        if self.is_over:
+            raise CancelledError
+
+
+_fits: defaultdict[str, _Fit] = defaultdict(_Fit)
+
+
+def _search_part(name: str, training: Training, request: bytes, part: int, n_parts: int) -> bytes:
+    own = _fits[name]
     # Dask runs a task on each of a worker's threads, so each task takes one.
-    return _core.search_part(training.to_core(), request, part, n_parts, _core.Execution(1))
+    execution = _core.Execution(1, own.stop_if_over)
+    with own.lock:
+        own.stop_if_over(0)
+        worker = own.worker = own.worker or _core.Worker(training.to_core(), execution)
+    return worker.search_part(request, part, n_parts, execution)
+
+
+def _end_fit(name: str) -> None:
+    """The entry stays, to stop any task that is only about to start."""
+    _fits[name].is_over, _fits[name].worker = True, None
 
 
 class _Cluster:
-    """Holds the data on the workers for the searches of one fit."""
+    """Answers the requests of one fit."""
 
-    def __init__(self, client: Client, training: Training) -> None:
+    def __init__(self, client: Client) -> None:
         self.client = client
-        self.training = training
+        self.name = f"rpensemble-{uuid4().hex}"
         self.data: Future[Training] | None = None
 
-    def __call__(self, request: bytes) -> list[bytes]:
+    def answer(self, training: Training, request: bytes) -> list[bytes]:
         while True:
-            self.client.wait_for_workers(1, timeout=_WORKER_WAIT_SECONDS)
-            n_parts = max(1, sum(self.client.nthreads().values()))
+            # Only a task makes an adaptive cluster ask for a worker, however long its queue takes.
+            sent = self.client.submit(bytes, request, pure=False)
+            wait(sent)
             if self.data is None:
-                # A copy on every worker lets any of them take over from one that stops.
-                [self.data] = self.client.scatter([self.training], broadcast=True, hash=False)
+                [self.data] = self.client.scatter([training], broadcast=True, hash=False)
             try:
-                return self._search(request, n_parts)
+                return self._search(sent)
             except CancelledError:
-                # Scattered data cannot be recomputed. If its last copy went, send it again.
+                # Dask drops spare copies of the data, and cannot recompute a lost last one.
                 if self.data.status == "finished":
                     raise
                 self.data = None
 
-    def _search(self, request: bytes, n_parts: int) -> list[bytes]:
-        name = f"rpensemble-search-{uuid4().hex}"
+    def _search(self, request: Future[bytes]) -> list[bytes]:
+        n_parts = _PARTS_PER_THREAD * max(1, sum(self.client.nthreads().values()))
+        key = f"rpensemble-search-{uuid4().hex}"
         parts = [
-            self.client.submit(_search_part, self.data, request, part, n_parts, key=(name, part))
+            self.client.submit(
+                _search_part,
+                self.name,
+                self.data,
+                request,
+                part,
+                n_parts,
+                key=(key, part),
+                priority=-part,
+            )
             for part in range(n_parts)
         ]
         try:
@@ -67,18 +104,26 @@ class _Cluster:
             for future in parts:
                 future.release()
 
+    def close(self) -> None:
+        """Dask cannot stop a task that is running, so the workers are told to."""
+        if self.data is not None:
+            self.data.release()
+            self.client.run(_end_fit, self.name, on_error="ignore")
+
 
 def fit(
     estimator: Estimator, X: Any, y: ArrayLike, client: Client, groups: ArrayLike | None = None
 ) -> Estimator:
-    """Fit ``estimator`` with its blocks searched on the cluster's workers, and return it.
+    """Fit ``estimator`` on the cluster's workers, and return it.
 
-    The model is the one that ``estimator.fit(X, y, groups)`` gives. Workers send back only the
-    numbers of the winners, which this process refits.
+    The model is the one that ``estimator.fit(X, y, groups)`` gives. The workers share the blocks of
+    a ``RandomProjectionClassifier``, or the families of an ``AutoProjectionClassifier``. The fit
+    waits for as long as the cluster has no worker, and Ctrl-C frees those that it has.
     """
     if not isinstance(estimator, ProjectionEnsemble):
         raise TypeError(
             f"{type(estimator).__name__} has no blocks to spread. Pass a "
             "RandomProjectionClassifier or an AutoProjectionClassifier, or call its own fit."
         )
-    return estimator._fit(X, y, groups, connect=partial(_Cluster, client))
+    with closing(_Cluster(client)) as cluster:
+        return estimator._fit(X, y, groups, answer=cluster.answer)

@@ -27,7 +27,7 @@ TEST(the_calibrator_agrees_with_scipy) {
     const Problem problem(labels, labels.costs({}));
     // Any scorer of margins will do.
     const Features features(unused.X(), standard_scores(unused.X(), job), job);
-    const SharedScorer scorer = make_learner("row_size", {})({features, problem}, 1, job).scorer;
+    const SharedScorer scorer = fit_learner("row_size", {features, problem}, {}, job).scorer;
     std::vector<LearnerFit> fits(n_families, {scorer, HeldOut(problem)});
     std::vector<const LearnerFit*> pointers;
     for (LearnerFit& fit : fits) {

@@ -32,7 +32,7 @@ struct Study {
     problem.splits = {
         {numbers_below(kTrained), {problem.reference.begin() + kTrained, problem.reference.end()}}};
     const Features features(blobs.X(), standard_scores(blobs.X(), job), job);
-    const LearnerFit fit = make_learner(kind, settings)({features, problem}, 1, job);
+    const LearnerFit fit = fit_learner(kind, {features, problem}, settings, job);
     MatrixXd scores(kClasses, kTested);
     for (Index i = 0; i < kTested; ++i) fit.held_out.mean(kTrained + i, scores.col(i).data());
     return scores.transpose();

@@ -15,6 +15,7 @@ LAYERS = [
     "learners",
     "ensemble",
     "stack",
+    "inference",
     "models",
 ]
 

@@ -1,7 +1,8 @@
-// Several families of projection ensembles, combined; nothing to tune.
+// Many families of classifiers, each on its own preparation of the data, combined; nothing to tune.
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,8 @@ struct AutoProjectionOptions {
   ClassWeight class_weight;
   CrossValidation cv;
   std::uint64_t seed = 0;
+  /// The model reads at most so many columns, which the fit chooses.
+  std::optional<Index> max_features;
 };
 
 struct FamilyReport {
@@ -34,6 +37,8 @@ class AutoProjectionClassifier : public ProjectionEnsemble {
                                       const Execution& execution = {});
 
   [[nodiscard]] const std::vector<FamilyReport>& families() const;
+  /// Whether each column is among those chosen under max_features; without it, all are.
+  [[nodiscard]] std::vector<bool> support() const;
 };
 
 }  // namespace rpensemble

@@ -15,7 +15,7 @@ struct Execution {
   /// Returning false makes the call throw Cancelled.
   std::function<bool(double share_done)> on_progress;
 
-  /// Runs an ensemble's searches elsewhere: given a request, it returns the answers of
+  /// Runs an ensemble's work elsewhere: given a request, it returns the answers of
   /// search_part (distributed.hpp) for every part of it, in any order.
   std::function<std::vector<std::string>(const std::string& request)> remote_search;
 };

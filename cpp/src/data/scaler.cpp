@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "kernels/dispatch.hpp"
+#include "support/median.hpp"
 
 namespace rpensemble::detail {
 namespace {
@@ -57,9 +58,7 @@ Scaler Scaler::in_own_units(const std::vector<ColumnSummary>& summaries, Index n
   if (scaler.columns_.empty()) return scaler;
   std::vector<double> deviations;
   for (const Index j : scaler.columns_) deviations.push_back(summaries[j].deviation);
-  const auto middle = deviations.begin() + std::ssize(deviations) / 2;
-  std::ranges::nth_element(deviations, middle);
-  scaler.unit_ = power_of_two_near(*middle);
+  scaler.unit_ = power_of_two_near(upper_median(deviations));
   for (const Index j : scaler.columns_) {
     const ColumnSummary& own = summaries[j];
     const double size = own.deviation / scaler.unit_;
@@ -154,6 +153,15 @@ Scaler::Scaler(const Record& record, Index n_columns)
                      all_below(copies_, n_columns) && all_below(originals_, n_features()),
                  "list of features");
   set_factors();
+}
+
+std::shared_ptr<const Scaler> Scaler::read(const Record& record, Index n_columns) {
+  return record.shared<Scaler>([&] { return std::make_shared<Scaler>(record, n_columns); });
+}
+
+Scaler Scaler::without_limits() && {
+  drop_limits();
+  return std::move(*this);
 }
 
 Record Scaler::record() const {

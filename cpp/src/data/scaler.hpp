@@ -35,6 +35,8 @@ class Scaler {
   static Units units_of(const ColumnSummary& summary, Scaling scaling);
 
   Scaler(const Record& record, Index n_columns);
+  /// One for all that refer to this record.
+  static std::shared_ptr<const Scaler> read(const Record& record, Index n_columns);
   [[nodiscard]] Record record() const;
 
   [[nodiscard]] Index n_columns() const { return n_columns_; }
@@ -49,6 +51,9 @@ class Scaler {
 
   /// The same scaling of some of its features, in ascending order.
   [[nodiscard]] Scaler for_features(std::span<const std::int32_t> features) const;
+
+  /// The same scaling, which leaves outliers as they are.
+  [[nodiscard]] Scaler without_limits() &&;
 
   /// Writes rows x features, as floats or doubles.
   template <class T>

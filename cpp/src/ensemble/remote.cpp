@@ -2,33 +2,14 @@
 
 #include <algorithm>
 
-#include "data/distinct_rows.hpp"
-#include "format/archive.hpp"
+#include "ensemble/wire.hpp"
 #include "format/encoding.hpp"
-#include "rpensemble/distributed.hpp"
 
-// Both sides run one release, so these follow the structures, unlike the model file.
-namespace rpensemble {
-
-template <class Archive>
-void serialize(Archive& archive, Split& split) {
-  archive(split.train, split.test);
-}
-
-namespace detail {
+namespace rpensemble::detail {
 
 template <class Archive>
 void serialize(Archive& archive, Winner& winner) {
   archive(winner.candidate, winner.setting, winner.loss);
-}
-
-template <class Archive>
-void serialize(Archive& archive, EnsembleSettings& settings) {
-  BaseSpec& base = settings.member.base;
-  archive(base.name, base.d, base.n_classes, base.n_neighbors, base.shrinkage, base.least_degrees,
-          base.squared_error, settings.member.projection, settings.member.n_active, settings.error,
-          settings.validation_fraction, settings.n_blocks, settings.block_size,
-          settings.most_selection_rows, settings.most_left_out_sets, settings.key);
 }
 
 template <class Archive>
@@ -46,49 +27,75 @@ void serialize(Archive& archive, FeatureDistribution& distribution) {
 
 namespace {
 
-struct Request {
-  std::string version;
-  Index n_rows = 0;
-  Index n_columns = 0;
-  std::string transform;
-  EnsembleSettings settings;
-  std::vector<double> costs;
-  std::vector<Split> splits;
-  Round round;
-  Index first = 0;
-  Index end = 0;
-
-  template <class Archive>
-  void serialize(Archive& archive) {
-    archive(version);
-    require(version == RPENSEMBLE_VERSION, "The fit runs rpensemble ", version,
-            ", but this worker ", "runs " RPENSEMBLE_VERSION ". Install one release everywhere.");
-    archive(n_rows, n_columns, transform, settings, costs, splits, round.number,
-            round.distributions, first, end);
+/// What a worker keeps between the searches of one fit.
+struct Setup {
+  Setup(const DistinctRows& rows, std::string_view bytes) : problem(rows.labels(), {}) {
+    std::string transform;
+    read_bytes(bytes, [&](Reader& in) { in(problem, transform); });
+    Job job({.n_threads = 1});
+    features.emplace(rows.X(), Transform::read(decode(transform), rows.X().n_columns), job);
   }
+
+  Problem problem;
+  std::optional<Features> features;
 };
+
+/// Every worker would find the span of the rows for itself, which may be most of the work.
+bool workers_pay(const Search& search, Index n_blocks) {
+  const auto n = static_cast<double>(search.problem().n_rows());
+  const FeatureSpace& space = *search.design().space();
+  const double spanning = n * static_cast<double>(space.span().rank * space.n_features()) / 40;
+  const double searching = static_cast<double>(n_blocks * search.block_size()) *
+                           search.nanoseconds(search.rows(0).n_rows());
+  return spanning < std::max(searching / 10, 1e8);
+}
 
 }  // namespace
 
+Request Request::read(std::string_view bytes, const DistinctRows& rows) {
+  Request request;
+  read_bytes(bytes, [&](Reader& in) {
+    const auto version = next<std::string>(in);
+    require(version == RPENSEMBLE_VERSION, "The fit runs rpensemble ", version,
+            ", but this worker runs " RPENSEMBLE_VERSION ". Install one release everywhere.");
+    in(request.kind, request.n_rows, request.n_columns, request.n_classes, request.setup,
+       request.task);
+  });
+  require(rows.X().n_rows == request.n_rows && rows.X().n_columns == request.n_columns &&
+              rows.labels().n_classes() == request.n_classes,
+          "The request was made for other data. Give each worker the data that fit was given.");
+  return request;
+}
+
+std::vector<std::string> Request::send(Job& job) const {
+  return job.execution().remote_search(write_bytes([&](Writer& out) {
+    out(std::string(RPENSEMBLE_VERSION), kind, n_rows, n_columns, n_classes, setup, task);
+  }));
+}
+
+void require_all_answered(Index n_answered, Index n_asked, std::string_view what) {
+  require(n_answered == n_asked, "remote_search answered for ", n_answered, " of ", n_asked, " ",
+          what, ". Return the answer of every part.");
+}
+
 std::vector<Winner> search_anywhere(const Search& search, const Round& round, Index first,
                                     Index end, Job& job) {
-  const auto& remote_search = job.execution().remote_search;
-  if (!remote_search) return search.run(round, first, end, job);
+  if (!job.execution().remote_search || !workers_pay(search, end - first))
+    return search.run(round, first, end, job);
   require(search.base().thread_safe(), "A custom base cannot be sent to workers. Use 'lda', 'qda' ",
           "or 'knn', or fit locally.");
+  const Problem& problem = search.problem();
   const Transform& transform = *search.features().transform();
-  const Request request = {.version = RPENSEMBLE_VERSION,
-                           .n_rows = search.problem().n_rows(),
-                           .n_columns = transform.scaler->n_columns(),
-                           .transform = encode(transform.record()),
-                           .settings = search.settings(),
-                           .costs = search.problem().costs,
-                           .splits = search.problem().splits,
-                           .round = round,
-                           .first = first,
-                           .end = end};
+  const Request request = {
+      .n_rows = problem.n_rows(),
+      .n_columns = transform.scaler->n_columns(),
+      .n_classes = problem.n_classes(),
+      .setup = write_bytes([&](Writer& out) { out(problem, encode(transform.record())); }),
+      .task = write_bytes([&](Writer& out) {
+        out(search.settings(), round.number, round.distributions, first, end);
+      })};
   std::vector<std::pair<Index, std::vector<Winner>>> parts;
-  for (const std::string& answer : remote_search(write_bytes([&](Writer& out) { out(request); }))) {
+  for (const std::string& answer : request.send(job)) {
     auto& part = parts.emplace_back();
     read_bytes(answer, [&](Reader& in) { in(part.first, part.second); });
     if (part.second.empty()) parts.pop_back();
@@ -98,36 +105,24 @@ std::vector<Winner> search_anywhere(const Search& search, const Round& round, In
   for (const auto& [begin, own] : parts) {
     if (begin == first + std::ssize(winners)) winners.insert(winners.end(), own.begin(), own.end());
   }
-  require(std::ssize(winners) == end - first, "remote_search answered for ", winners.size(), " of ",
-          end - first, " blocks. Return the answer of every part.");
+  require_all_answered(std::ssize(winners), end - first, "blocks");
   job.advance((end - first) * search.block_size());
   return winners;
 }
 
-}  // namespace detail
-
-std::string search_part(const TrainingData& data, std::string_view request_bytes, Index part,
-                        Index n_parts, const Execution& execution) {
-  using namespace detail;
-  require_range("n_parts", n_parts, 1, 1'000'000);
-  require_range("part", part, 0, n_parts - 1);
-  Request request;
-  read_bytes(request_bytes, [&](Reader& in) { in(request); });
-  Job job(execution);
-  const DistinctRows rows(data.X, Labels(data, true, job), job);
-  require(rows.X().n_rows == request.n_rows && data.X.n_columns == request.n_columns &&
-              rows.labels().n_classes() == std::ssize(request.costs),
-          "The request was made for other data. Give each worker the data that fit was given.");
-  const Features features(rows.X(), Transform::read(decode(request.transform), request.n_columns),
-                          job);
-  Problem problem(rows.labels(), request.costs);
-  problem.splits = request.splits;
-  const Index count = request.end - request.first;
-  const Index first = request.first + count * part / n_parts;
-  const Index end = request.first + count * (part + 1) / n_parts;
+std::string answer_blocks(const WorkerState& state, const Request& request, Share share, Job& job) {
+  EnsembleSettings settings;
+  Round round;
+  Index begin = 0;
+  Index end = 0;
+  read_bytes(request.task,
+             [&](Reader& in) { in(settings, round.number, round.distributions, begin, end); });
+  const auto start_of = [&](Index part) { return begin + (end - begin) * part / share.n_parts; };
+  const Setup& setup = state.prepared<Setup>(request);
   const std::vector<Winner> winners =
-      Search(features, problem, request.settings, job).run(request.round, first, end, job);
-  return write_bytes([&](Writer& out) { out(first, winners); });
+      Search(setup.features.value(), setup.problem, settings, job)
+          .run(round, start_of(share.part), start_of(share.part + 1), job);
+  return write_bytes([&](Writer& out) { out(start_of(share.part), winners); });
 }
 
-}  // namespace rpensemble
+}  // namespace rpensemble::detail

@@ -23,10 +23,9 @@ constexpr LearnerKind kKinds[] = {RPENSEMBLE_LEARNER_RECORDS(RPENSEMBLE_ENTRY)};
 
 }  // namespace
 
-Learner make_learner(std::string_view kind, const LearnerSettings& settings) {
-  return
-      [fit = find_kind(kKinds, kind)->fit, settings](const TrainingSet& set, double /*effort*/,
-                                                     Job& job) { return fit(set, settings, job); };
+LearnerFit fit_learner(std::string_view kind, const TrainingSet& set,
+                       const LearnerSettings& settings, Job& job) {
+  return find_kind(kKinds, kind)->fit(set, settings, job);
 }
 
 SharedScorer read_scorer(const Record& record, const ScorerShape& shape) {

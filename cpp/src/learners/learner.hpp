@@ -2,7 +2,6 @@
 // file in kinds/ and one line in format/schema.hpp.
 #pragma once
 
-#include <functional>
 #include <string_view>
 
 #include "learners/scorer.hpp"
@@ -16,9 +15,6 @@ struct LearnerFit {
   /// Of each split's test rows, from a fit to its training rows.
   HeldOut held_out;
 };
-
-/// `effort` multiplies the work of a learner that draws at random.
-using Learner = std::function<LearnerFit(const TrainingSet&, double effort, Job&)>;
 
 /// What the learners in kinds/ can be told. Each reads the fields that concern it.
 struct LearnerSettings {
@@ -34,7 +30,8 @@ struct LearnerSettings {
   bool exponential = false;
 };
 
-Learner make_learner(std::string_view kind, const LearnerSettings& settings);
+LearnerFit fit_learner(std::string_view kind, const TrainingSet& set,
+                       const LearnerSettings& settings, Job& job);
 /// Null if the record is of none of these kinds.
 SharedScorer read_scorer(const Record& record, const ScorerShape& shape);
 

@@ -6,7 +6,6 @@
 #include <cmath>
 #include <map>
 
-#include "ensemble/ensemble.hpp"
 #include "format/checksum.hpp"
 
 namespace rpensemble::detail {
@@ -234,20 +233,21 @@ struct Preparation {
 
 class Planner {
  public:
-  Planner(const MatrixView& X, const Problem& problem, double effort, Key seed, Job& job)
+  Planner(const MatrixView& X, const Problem& problem, double effort, Key seed,
+          const std::optional<DataTraits>& traits, Job& job)
       : X_(X),
         problem_(problem),
         effort_(effort),
         seed_(seed),
         summaries_(summarise_columns(X, Scaling::standard, job)),
         scaler_(std::make_shared<Scaler>(Scaler::in_own_units(summaries_, X.n_rows))),
-        traits_(X, summaries_, *scaler_, job),
+        traits_(traits ? *traits : DataTraits(X, summaries_, *scaler_, job)),
         sparse_(stays_sparse(X, scaler_->n_features())),
         // Steps that compare the cells of a row need columns of one kind.
         alike_(has_long_rows() && (traits_.skewed || traits_.rows_vary_in_level)) {
-    plan_.ordered = traits_.ordered && has_long_rows();
+    traits_.ordered = traits_.ordered && has_long_rows();
     // Without those steps nothing needs the columns' own units, and no result depends on them.
-    if (!alike_ && !plan_.ordered && !sparse_) {
+    if (!alike_ && !traits_.ordered && !sparse_) {
       scaler_ = std::make_shared<Scaler>(summaries_, Scaling::standard, X.n_rows, Gaps::kept);
     }
   }
@@ -257,7 +257,7 @@ class Planner {
       if (!add(entry, entry.values) && entry.otherwise) add(entry, *entry.otherwise);
     }
     require_features(std::ssize(plan_.families), X_);
-    return std::move(plan_);
+    return {std::move(plan_), traits_};
   }
 
  private:
@@ -302,11 +302,13 @@ class Planner {
       case pareto:
         return only_if(alike_, prepared("Pareto scaling", {{"standardise", 0.5}}));
       case slopes:
-        return only_if(plan_.ordered, prepared("first derivatives",
-                                               {scale_rows, {"derivative", 1}, standardise, clip}));
+        return only_if(
+            traits_.ordered,
+            prepared("first derivatives", {scale_rows, {"derivative", 1}, standardise, clip}));
       default:
-        return only_if(plan_.ordered, prepared("second derivatives",
-                                               {{"derivative", 2}, scale_rows, standardise, clip}));
+        return only_if(
+            traits_.ordered,
+            prepared("second derivatives", {{"derivative", 2}, scale_rows, standardise, clip}));
     }
   }
 
@@ -352,7 +354,8 @@ class Planner {
     if (is_new) plan_.transforms.push_back(preparation->transform);
     Family family = {text(entry.name, ", on ", preparation->name), place->second};
     if (entry.learner != nullptr) {
-      family.learner = make_learner(entry.learner, entry.settings);
+      family.learner = entry.learner;
+      family.settings = entry.settings;
     } else {
       set_ensemble(entry.projections, family);
     }
@@ -381,7 +384,7 @@ class Planner {
     const Index d = dimension(entry);
     const Screening statistic = base == "lda" ? Screening::means : Screening::means_and_variances;
     const bool selects = entry.block_size > 1;
-    const EnsembleSettings settings = {
+    family.ensemble = {
         .member = {.base = {.name = entry.base,
                             .d = d,
                             .n_classes = problem_.n_classes(),
@@ -404,13 +407,8 @@ class Planner {
         .key = derive(seed_, Stream::family, crc32(family.name))};
     const double n_blocks = static_cast<double>(entry.n_blocks) * effort_ *
                             std::min(1.0, kRowsForAllBlocks / static_cast<double>(X_.n_rows));
-    family.learner = [settings, n_blocks](const TrainingSet& set, double effort, Job& job) {
-      EnsembleSettings own = settings;
-      // As many in every split.
-      own.n_blocks =
-          round_up(static_cast<Index>(std::ceil(n_blocks * effort)), set.problem.n_splits());
-      return fit_ensemble(set, own, job);
-    };
+    family.ensemble.n_blocks =
+        round_up(static_cast<Index>(std::ceil(n_blocks)), problem_.n_splits());
     const double of_candidate = base == "knn" ? 40 + 2.0 * static_cast<double>(d)
                                               : 3 + static_cast<double>(d * (d + 6)) / 5;
     if (selects)
@@ -429,14 +427,14 @@ class Planner {
   bool alike_;
   std::map<Values, std::optional<Preparation>> preparations_;
   std::map<Values, Index> places_;
-  AutoPlan plan_;
+  Plan plan_;
 };
 
 }  // namespace
 
 AutoPlan plan_families(const MatrixView& X, const Problem& problem, double effort, Key seed,
-                       Job& job) {
-  return Planner(X, problem, effort, seed, job).run();
+                       Job& job, const std::optional<DataTraits>& traits) {
+  return Planner(X, problem, effort, seed, traits, job).run();
 }
 
 }  // namespace rpensemble::detail

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "models/auto_families.hpp"
+#include "inference/labelings.hpp"
+#include "models/auto_panel.hpp"
 #include "models/ensemble_model.hpp"
 
 namespace rpensemble {
@@ -10,8 +11,6 @@ namespace detail {
 namespace {
 
 constexpr double kMostEffort = 100;
-/// With few rows the luck of one partition shows, so the folds are made twice.
-constexpr Index kMostRowsForRepeats = 300;
 
 struct AutoModel : EnsembleModel {
   static constexpr std::string_view kKind = "auto_projection";
@@ -39,9 +38,14 @@ struct AutoModel : EnsembleModel {
   std::vector<FamilyReport> families;
 };
 
-/// The exact learners solve systems in the reference rows. That is cheap beside the products of
-/// long rows, so wide data get more.
-Index most_reference_rows(Index n_columns) { return std::clamp<Index>(n_columns / 2, 500, 1000); }
+void check_options(const AutoProjectionOptions& options) {
+  require(0 < options.effort && options.effort <= kMostEffort,
+          "effort must be above 0 and at most ", kMostEffort, ", but is ", options.effort,
+          ". Choose a value in that range.");
+  require(options.max_features.value_or(1) >= 1, "max_features must be at least 1, but is ",
+          options.max_features.value_or(1),
+          ". Choose a larger value, or leave it out to read every column.");
+}
 
 }  // namespace
 
@@ -70,30 +74,48 @@ AutoProjectionClassifier AutoProjectionClassifier::fit(const TrainingData& data,
                                                        const AutoProjectionOptions& options,
                                                        const Execution& execution) {
   using namespace detail;
-  require(0 < options.effort && options.effort <= kMostEffort,
-          "effort must be above 0 and at most ", kMostEffort, ", but is ", options.effort,
-          ". Choose a value in that range.");
-  Job job(execution);
+  check_options(options);
+  const bool has_panel = options.max_features.value_or(kMostColumns) < data.X.n_columns;
+  // A panel's fits are to parts of the data, which workers do not have.
+  Job job(has_panel ? Execution{execution.n_threads, execution.on_progress} : execution);
   const DistinctRows rows(data.X, Labels(data, true, job), job);
-  const MatrixView X = rows.X();
   const std::vector<double> costs = rows.costs(options.class_weight);
-  Index repeats = X.n_rows <= kMostRowsForRepeats ? 2 : 1;
-  std::vector<Split> splits = rows.splits(options.cv, repeats, options.seed);
-  // The families estimate plain probabilities; the costs multiply only the result.
-  Problem problem(rows.labels(), rows.labels().costs({}), std::move(splits), repeats, options.seed);
-  choose_reference(problem, most_reference_rows(X.n_columns), options.seed);
-  const AutoPlan plan = plan_families(X, problem, options.effort, options.seed, job);
-  const std::vector<FamilyFit> fits = fit_families(X, problem, plan, job);
-  StackFit result = build_stack(make_calibrator(problem, fits, plan.combination, job), fits, rows,
-                                costs, {}, job);
+  const Problem problem = auto_problem(rows, options.cv, options.seed,
+                                       has_panel ? options.max_features.value() : data.X.n_columns);
+  const AutoFit fit = has_panel ? fit_panel(rows.X(), problem, options, job)
+                                : fit_auto(rows.X(), problem, options, job);
+  StackFit result = fit.stack(problem, rows, costs, job);
 
   auto model = std::make_shared<AutoModel>(Description(data, rows.labels()));
   model->stack = std::move(result.stack);
-  keep_reference(model->stack, X, problem, rows, plan.ordered, job);
-  for (std::size_t m = 0; m < fits.size(); ++m) {
-    model->families.push_back({plan.families[m].name, result.errors[m], result.shares[m]});
+  model->panel = fit.panel;
+  model->on_panel({rows.X(), false}, [&](const CheckedRows& own) {
+    keep_reference(model->stack, own.X, problem, rows, fit.plan.traits.ordered, job);
+  });
+  for (std::size_t m = 0; m < fit.fits.size(); ++m) {
+    model->families.push_back({fit.plan.families[m].name, result.errors[m], result.shares[m]});
   }
   return AutoProjectionClassifier(Classifier(model));
+}
+
+std::vector<double> signal_strengths(const TrainingData& data, const Labelings& labelings,
+                                     const AutoProjectionOptions& options,
+                                     const Execution& execution) {
+  using namespace detail;
+  check_options(options);
+  Job job(execution);
+  const DistinctRows rows(data.X, Labels(data, true, job), job);
+  const Problem problem = auto_problem(rows, {}, options.seed, data.X.n_columns);
+  return score_labelings(rows, labelings,
+                         plan_families(rows.X(), problem, options.effort, options.seed, job),
+                         kTrialEffort / 2, std::ssize(problem.reference), options.seed, job);
+}
+
+std::vector<bool> AutoProjectionClassifier::support() const {
+  const detail::Rows& panel = static_cast<const detail::AutoModel&>(model()).panel;
+  std::vector<bool> mask(n_features(), panel.empty());
+  for (const Index column : panel) mask[column] = true;
+  return mask;
 }
 
 const std::vector<FamilyReport>& AutoProjectionClassifier::families() const {

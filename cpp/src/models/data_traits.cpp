@@ -4,18 +4,13 @@
 #include <algorithm>
 
 #include "data/owned_matrix.hpp"
+#include "support/median.hpp"
 
 namespace rpensemble::detail {
 namespace {
 
 /// Pairs of neighbouring columns that are looked at.
 constexpr Index kPairs = 256;
-
-double median(std::vector<double> values) {
-  const auto middle = values.begin() + std::ssize(values) / 2;
-  std::ranges::nth_element(values, middle);
-  return *middle;
-}
 
 }  // namespace
 

@@ -13,8 +13,7 @@ const Predictor& EnsembleModel::predictor(Job& job) const {
 void EnsembleModel::logits(const CheckedRows& rows, double* out, Job& job) const {
   predictor(job).logits(rows.X, out, job);
   if (!rows.has_gaps || !stack.reference) return;
-  const GapFiller& filler =
-      gap_filler_.get_without_waiting([&] { return GapFiller(predictor(job), job); });
+  const GapFiller& filler = gap_filler(job);
   std::vector<Index> unusual;
   job.for_each(rows.X.n_rows, 0, [&](Index row, Index) {
     if (filler.is_unusual(rows.X, row)) unusual.push_back(row);
@@ -22,20 +21,73 @@ void EnsembleModel::logits(const CheckedRows& rows, double* out, Job& job) const
   filler.predict(rows.X, unusual, out, job);
 }
 
+const GapFiller& EnsembleModel::gap_filler(Job& job) const {
+  return gap_filler_.get_without_waiting([&] { return GapFiller(predictor(job), job); });
+}
+
+void EnsembleModel::probabilities(const CheckedRows& rows, double* proba, Job& job) const {
+  if (rows.has_gaps) {
+    logits(rows, proba, job);
+    for (Index i = 0; i < rows.X.n_rows; ++i)
+      to_probabilities(std::span(proba + i * n_classes, n_classes), stack.costs);
+    return;
+  }
+  const Index width = std::ssize(stack.families) * n_classes;
+  const auto finish = [&](Index first, Index n, double* scores) {
+    for (Index i = 0; i < n; ++i)
+      stack.to_proba(scores + i * width, proba + (first + i) * n_classes);
+  };
+  predictor(job).score(rows.X, finish, job);
+}
+
 void EnsembleModel::predict_proba(const CheckedRows& rows, double* proba, Job& job) const {
+  on_panel(rows, [&](const CheckedRows& own) { probabilities(own, proba, job); });
+}
+
+void EnsembleModel::require_reference(std::string_view what) const {
+  require(stack.reference != nullptr, what,
+          " needs some training rows, but this model was saved by release 0.1, which kept none. "
+          "Fit it again.");
+}
+
+Explanation EnsembleModel::explain(const CheckedRows& rows, Job& job) const {
+  require_reference("explain");
+  const Explainer& explainer =
+      explainer_.get_without_waiting([&] { return Explainer(predictor(job), job); });
+  Explanation result = {{}, explainer.base_values()};
+  const Index n_outputs = std::ssize(result.base_values);
+  const Index n = rows.X.n_rows;
+  result.values.resize(n * n_features * n_outputs);
   on_panel(rows, [&](const CheckedRows& own) {
-    if (own.has_gaps) {
-      logits(own, proba, job);
-      for (Index i = 0; i < own.X.n_rows; ++i)
-        to_probabilities(std::span(proba + i * n_classes, n_classes), stack.costs);
-      return;
-    }
-    const Index width = std::ssize(stack.families) * n_classes;
-    const auto finish = [&](Index first, Index n, double* scores) {
-      for (Index i = 0; i < n; ++i)
-        stack.to_proba(scores + i * width, proba + (first + i) * n_classes);
-    };
-    predictor(job).score(own.X, finish, job);
+    std::vector<double> proba(n * n_classes);
+    probabilities(own, proba.data(), job);
+    const GapFiller* filler = own.has_gaps ? &gap_filler(job) : nullptr;
+    job.for_each(
+        n, predictor(job).thread_safe() ? 1e6 * static_cast<double>(n) : 0, [&](Index i, Index) {
+          const std::vector<double> values =
+              explainer.explain(row_range(own.X, i, i + 1), &proba[i * n_classes],
+                                filler != nullptr && filler->is_unusual(own.X, i), job);
+          for (Index j = 0; j < own.X.n_columns; ++j) {
+            std::copy_n(
+                &values[j * n_outputs], n_outputs,
+                &result.values[(i * n_features + (panel.empty() ? j : panel[j])) * n_outputs]);
+          }
+        });
+  });
+  return result;
+}
+
+std::vector<double> EnsembleModel::typicality(const CheckedRows& rows, Job& job) const {
+  require_reference("typicality");
+  require(stack.cross_fit.has_value(),
+          "typicality needs held-out predictions, but this fit made no folds. Fit with "
+          "threshold='cross_fit'.");
+  const Typicality& measure =
+      typicality_.get_without_waiting([&] { return Typicality(stack, job); });
+  return on_panel(rows, [&](const CheckedRows& own) {
+    std::vector<double> proba(own.X.n_rows * n_classes);
+    probabilities(own, proba.data(), job);
+    return measure.p_values(own.X, proba, job);
   });
 }
 
@@ -49,6 +101,19 @@ std::vector<double> ProjectionEnsemble::feature_importances(const Execution& exe
   std::vector<double> by_column(n_features());
   for (std::size_t i = 0; i < own.panel.size(); ++i) by_column[own.panel[i]] = importances[i];
   return by_column;
+}
+
+Explanation ProjectionEnsemble::explain(const MatrixView& X, const Execution& execution) const {
+  detail::Job job(execution);
+  return static_cast<const detail::EnsembleModel&>(model()).explain(model().check_rows(X, job),
+                                                                    job);
+}
+
+std::vector<double> ProjectionEnsemble::typicality(const MatrixView& X,
+                                                   const Execution& execution) const {
+  detail::Job job(execution);
+  return static_cast<const detail::EnsembleModel&>(model()).typicality(model().check_rows(X, job),
+                                                                       job);
 }
 
 const std::optional<CrossFit>& ProjectionEnsemble::cross_fit() const {

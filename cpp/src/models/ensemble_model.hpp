@@ -1,5 +1,7 @@
 #pragma once
 
+#include "inference/explainer.hpp"
+#include "inference/typicality.hpp"
 #include "models/model.hpp"
 #include "stack/gaps.hpp"
 
@@ -16,6 +18,8 @@ class EnsembleModel : public Model {
   /// Made at the first prediction, so that a model that is only saved stays small.
   [[nodiscard]] const Predictor& predictor(Job& job) const;
 
+  [[nodiscard]] Explanation explain(const CheckedRows& rows, Job& job) const;
+  [[nodiscard]] std::vector<double> typicality(const CheckedRows& rows, Job& job) const;
   /// Calls use(rows) with only the stack's own columns.
   template <class Use>
   auto on_panel(const CheckedRows& rows, const Use& use) const {
@@ -28,8 +32,15 @@ class EnsembleModel : public Model {
   Rows panel;
 
  private:
+  [[nodiscard]] const GapFiller& gap_filler(Job& job) const;
+  void require_reference(std::string_view what) const;
+  /// As predict_proba, for rows of the stack's own columns.
+  void probabilities(const CheckedRows& rows, double* proba, Job& job) const;
+
   Once<Predictor> predictor_;
   Once<GapFiller> gap_filler_;
+  Once<Explainer> explainer_;
+  Once<Typicality> typicality_;
 };
 
 }  // namespace rpensemble::detail

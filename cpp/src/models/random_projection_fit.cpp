@@ -3,6 +3,7 @@
 
 #include "format/archive.hpp"
 #include "format/checksum.hpp"
+#include "inference/labelings.hpp"
 #include "models/random_projection_model.hpp"
 #include "models/random_projection_options.hpp"
 #include "stack/driver.hpp"
@@ -49,6 +50,16 @@ class RandomProjectionFit {
     if (!cross_fits) fit_without_folds();
     model_->chosen = chosen_.value_or(0);
     return RandomProjectionClassifier(Classifier(model_));
+  }
+
+  std::vector<double> score(const Labelings& labelings) {
+    // A few dozen blocks already show whether there is a signal.
+    constexpr double kFewestBlocks = 40;
+    if (!folds_) make_folds();
+    const Plan plan = plan_trials(folds_.value(), numbers_below(std::ssize(settings_)));
+    const double effort =
+        std::clamp(kFewestBlocks / static_cast<double>(settings_[0].n_blocks), kTrialEffort, 1.0);
+    return score_labelings(rows_, labelings, plan, effort, 0, options_.seed, job_);
   }
 
  private:
@@ -118,19 +129,22 @@ class RandomProjectionFit {
     model_->searches = earlier.searches;
   }
 
-  std::vector<FamilyFit> fit_trials(const Problem& problem, const Rows& trials) {
-    Plan plan = {{{scaler_, {}}}};
+  [[nodiscard]] Plan plan_trials(const Problem& problem, const Rows& trials) const {
+    Plan plan = {{{scaler_, {}}}, {}, Combination::best};
     for (const Index i : trials) {
       EnsembleSettings settings = problem.cross_fitted()
                                       ? for_cross_fitting(settings_[i], options_, problem.n_rows())
                                       : settings_[i];
       // Listed projections are shared out anew when the number of blocks changes.
       if (!enumerates_) settings.searched = model_->searches[i];
-      plan.families.push_back({.learner = [settings](const TrainingSet& set, double, Job& job) {
-        return fit_ensemble(set, settings, job);
-      }});
+      plan.families.push_back({.ensemble = std::move(settings)});
     }
-    std::vector<FamilyFit> fits = fit_families(rows_.X(), problem, plan, job_);
+    return plan;
+  }
+
+  std::vector<FamilyFit> fit_trials(const Problem& problem, const Rows& trials) {
+    std::vector<FamilyFit> fits =
+        fit_families(rows_.X(), problem, plan_trials(problem, trials), job_);
     for (std::size_t i = 0; i < trials.size(); ++i) {
       const SearchReport& search = static_cast<const Ensemble&>(*fits[i].scorer).search();
       model_->trials[trials[i]].block_errors = search.errors;
@@ -217,6 +231,12 @@ RandomProjectionClassifier RandomProjectionClassifier::fit(const TrainingData& d
                                                            const RandomProjectionOptions& options,
                                                            const Execution& execution) {
   return detail::RandomProjectionFit(data, options, nullptr, execution).run();
+}
+
+std::vector<double> signal_strengths(const TrainingData& data, const Labelings& labelings,
+                                     const RandomProjectionOptions& options,
+                                     const Execution& execution) {
+  return detail::RandomProjectionFit(data, options, nullptr, execution).score(labelings);
 }
 
 RandomProjectionClassifier RandomProjectionClassifier::grow(const TrainingData& data,

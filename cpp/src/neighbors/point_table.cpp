@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "kernels/dispatch.hpp"
+#include "support/median.hpp"
 
 namespace rpensemble::detail {
 
@@ -14,8 +15,7 @@ PointTable::PointTable(std::vector<double> points, Index d)
   const Index size = std::ssize(sample);
   for (Index j = 0; j < d; ++j) {
     for (Index i = 0; i < size; ++i) sample[i] = points_[i * n_ / size * d + j];
-    std::ranges::nth_element(sample, sample.begin() + size / 2);
-    center_[j] = sample[size / 2];
+    center_[j] = upper_median(sample);
   }
   panels_.resize(stride() * (d + 1));
   for (Index i = 0; i < stride(); ++i) {

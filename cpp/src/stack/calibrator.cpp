@@ -141,6 +141,15 @@ std::vector<LogisticFit> Calibrator::fit_alone(Job& job) const {
   return fit_alone(tabulate(covered_), nullptr, job);
 }
 
+double Calibrator::gain(Job& job) const {
+  const Table table = tabulate(covered_);
+  if (table.y.empty()) return 0;
+  const auto n = static_cast<double>(table.y.size());
+  double entropy = std::log(n);
+  for (const int label : table.y) entropy -= table.log_shares[label] / n;
+  return entropy - fit_alone(table, nullptr, job)[0].loss / n;
+}
+
 std::vector<double> Calibrator::plausibilities(const std::vector<LogisticFit>& alone) const {
   const double least = std::ranges::min(alone, {}, &LogisticFit::loss).loss;
   std::vector<double> shares;

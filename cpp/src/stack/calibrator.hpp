@@ -6,11 +6,9 @@
 
 #include "stack/link.hpp"
 #include "stack/logistic.hpp"
+#include "stack/plan.hpp"
 
 namespace rpensemble::detail {
-
-/// What several families are made into.
-enum class Combination : std::uint8_t { weighted, best };
 
 struct Calibration {
   /// Of all the families together, and of each alone. Offsets are for all classes.
@@ -38,6 +36,8 @@ class Calibrator {
   [[nodiscard]] Calibration fit(const Rows& rows, const Calibration* start, Job& job) const;
   /// Only Calibration::alone.
   [[nodiscard]] std::vector<LogisticFit> fit_alone(Job& job) const;
+  /// The log likelihood for each row that the first family alone gains over the class frequencies.
+  [[nodiscard]] double gain(Job& job) const;
   /// How much each family counts in the average that the weights are shrunk towards.
   [[nodiscard]] std::vector<double> plausibilities(const std::vector<LogisticFit>& alone) const;
   /// The coefficients of one family alone, as those of all.

@@ -3,112 +3,54 @@
 #include <algorithm>
 #include <numeric>
 
+#include "stack/remote.hpp"
+
 namespace rpensemble::detail {
 namespace {
 
-/// Cells of transformed rows that are held at once, unless one transform has more.
-constexpr Index kMostCellsAtOnce = Index{1} << 25;
-constexpr double kTrialEffort = 0.25;
 constexpr double kMostEffort = 3;
 /// A family is hopeless if it would count for less than this share of what the best one does.
 constexpr double kHopeless = 0.02;
 /// One with less than this share of the weight is not worth its predictions.
 constexpr double kLeastShare = 0.01;
 
-/// The families of some transforms, whose features are held together.
-class Wave {
- public:
-  Wave(const MatrixView& X, const Problem& problem, const Plan& plan, Index first, Index end,
-       Job& job)
-      : problem_(problem), plan_(plan), first_(first), features_(end - first), sets_(end - first) {
-    for (Index m = 0; m < std::ssize(plan.families); ++m) {
-      if (first <= plan.families[m].transform && plan.families[m].transform < end)
-        families_.push_back(m);
-    }
-    job.for_each(end - first, parallel_cost(job), [&](Index i, Index) {
-      features_[i] = std::make_unique<Features>(X, plan.transforms[first + i], job);
-      sets_[i] = std::make_unique<TrainingSet>(*features_[i], problem);
-    });
-  }
-
-  void run(std::vector<FamilyFit>& fits, Job& job) const {
-    fit(families_, kTrialEffort, fits, job);
-    std::vector<Index> racing = families_;
-    std::erase_if(racing, [&](Index m) { return plan_.families[m].race_cost == 0; });
-    if (racing.empty()) return;
-    const double budget = cost_of(racing);
-    const std::vector<bool> hopeless = find_hopeless(fits, job);
-    job.advance(std::erase_if(racing, [&](Index m) { return hopeless[m]; }));
-    if (!racing.empty()) fit(racing, std::min(budget / cost_of(racing), kMostEffort), fits, job);
-  }
-
- private:
-  /// Small data are best shared out a family at a time, and others within each family.
-  [[nodiscard]] double parallel_cost(const Job& job) const {
-    const bool by_family = std::ssize(features_) > 2 && !job.execution().remote_search &&
-                           2 * job.n_threads() <= std::ssize(families_);
-    return by_family ? 1e9 : 0;
-  }
-
-  [[nodiscard]] double cost_of(const std::vector<Index>& families) const {
-    double sum = 0;
-    for (const Index m : families) sum += plan_.families[m].race_cost;
-    return sum;
-  }
-
-  void fit(std::vector<Index> families, double effort, std::vector<FamilyFit>& fits,
-           Job& job) const {
-    std::ranges::stable_sort(families, std::greater(),
-                             [&](Index m) { return plan_.families[m].race_cost; });
-    // A few families would leave threads idle.
-    const bool enough = std::ssize(families) > 4 * job.n_threads();
-    job.for_each(std::ssize(families), enough ? parallel_cost(job) : 0, [&](Index i, Index) {
-      const Family& family = plan_.families[families[i]];
-      const TrainingSet& set = *sets_[family.transform - first_];
-      Job part = job.part(1);
-      fits[families[i]] = {family.learner(set, family.race_cost > 0 ? effort : 1, part),
-                           set.features.transform()};
-    });
-  }
-
-  /// Among the families that have been fitted so far. They stay in the stack with what they have
-  /// shown, so the estimate of the error still pays for passing them over.
-  std::vector<bool> find_hopeless(const std::vector<FamilyFit>& fits, Job& job) const {
-    std::vector<const LearnerFit*> fitted;
-    for (const FamilyFit& own : fits) {
-      if (own.scorer) fitted.push_back(&own);
-    }
-    const Calibrator calibrator(problem_, fitted, Combination::weighted, job);
-    const std::vector<double> shares = calibrator.plausibilities(calibrator.fit_alone(job));
-    const double best = std::ranges::max(shares);
-    std::vector<bool> hopeless(fits.size());
-    for (Index m = 0, i = 0; m < std::ssize(fits); ++m) {
-      if (fits[m].scorer) hopeless[m] = shares[i++] < kHopeless * best;
-    }
-    return hopeless;
-  }
-
-  const Problem& problem_;
-  const Plan& plan_;
-  Index first_;
-  std::vector<Index> families_;
-  std::vector<std::unique_ptr<Features>> features_;
-  std::vector<std::unique_ptr<TrainingSet>> sets_;
-};
+double cost_of(const Plan& plan, const Rows& families) {
+  double sum = 0;
+  for (const Index m : families) sum += plan.families[m].race_cost;
+  return sum;
+}
 
 }  // namespace
 
 std::vector<FamilyFit> fit_families(const MatrixView& X, const Problem& problem, const Plan& plan,
                                     Job& job) {
-  for (const Family& family : plan.families) job.plan(family.race_cost > 0 ? 2 : 1);
-  const Index count = std::ssize(plan.transforms);
-  const Index p = plan.transforms[0].scaler->n_features();
-  const Index step =
-      stays_sparse(X, p) ? count : std::max<Index>(kMostCellsAtOnce / (X.n_rows * p), 1);
   std::vector<FamilyFit> fits(plan.families.size());
-  for (Index first = 0; first < count; first += step) {
-    Wave(X, problem, plan, first, std::min(count, first + step), job).run(fits, job);
-  }
+  const FamilyFitter fitter(X, problem, plan);
+  const auto fit = [&](const Rows& families, double effort) {
+    // The trials of one ensemble are few, and share out their blocks instead.
+    if (job.execution().remote_search && plan.combination == Combination::weighted) {
+      return fit_remotely(X, problem, plan, families, effort, fits, job);
+    }
+    fitter.fit(families, effort, fits, job);
+  };
+  const Rows all = numbers_below(std::ssize(fits));
+  Rows racing = all;
+  // A second stage is not worth transforming the rows again for.
+  std::erase_if(
+      racing, [&](Index m) { return plan.families[m].race_cost == 0 || !plan.fits_in_memory(X); });
+  job.plan(std::ssize(all) + std::ssize(racing));
+  fit(all, racing.empty() ? 1 : kTrialEffort);
+  if (racing.empty()) return fits;
+
+  // The hopeless stay in the stack with what they have shown, so the estimate of the error still
+  // pays for passing them over.
+  const double budget = cost_of(plan, racing);
+  const Calibrator calibrator = make_calibrator(problem, fits, plan.combination, job);
+  const std::vector<double> shares = calibrator.plausibilities(calibrator.fit_alone(job));
+  const double least = kHopeless * std::ranges::max(shares);
+  job.advance(
+      static_cast<Index>(std::erase_if(racing, [&](Index m) { return shares[m] < least; })));
+  if (!racing.empty()) fit(racing, std::min(budget / cost_of(plan, racing), kMostEffort));
   return fits;
 }
 

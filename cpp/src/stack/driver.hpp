@@ -10,26 +10,8 @@
 
 namespace rpensemble::detail {
 
-/// A transform and a learner.
-struct Family {
-  std::string name;
-  /// Into Plan::transforms.
-  Index transform = 0;
-  Learner learner;
-  /// If positive, the learner's cost among those that race: each first gets a little effort, and
-  /// those that are not hopeless then share what the others would have had.
-  double race_cost = 0;
-};
-
-struct Plan {
-  std::vector<TransformChoice> transforms;
-  std::vector<Family> families;
-  Combination combination = Combination::weighted;
-};
-
-struct FamilyFit : LearnerFit {
-  std::shared_ptr<const Transform> transform;
-};
+/// The share of its blocks that shows what an ensemble is worth.
+constexpr double kTrialEffort = 0.25;
 
 /// One for each family of the plan, in order.
 std::vector<FamilyFit> fit_families(const MatrixView& X, const Problem& problem, const Plan& plan,

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "support/median.hpp"
+
 namespace rpensemble::detail {
 namespace {
 
@@ -70,10 +72,8 @@ Link Link::fit(ScoreKind kind, const HeldOut& scores, const Labels& labels) {
   std::vector<double> margins;
   for_each_row([&](Index) { margins.push_back(margin(own)); });
   if (!margins.empty()) {
-    const auto middle = margins.begin() + std::ssize(margins) / 2;
-    std::ranges::nth_element(margins, middle);
     // The floor keeps a learner with nothing to say from having its rounding errors magnified.
-    link.scale = std::max(*middle, link.logarithmic || votes ? 0.01 : 0.05);
+    link.scale = std::max(upper_median(margins), link.logarithmic || votes ? 0.01 : 0.05);
   }
   if (link.logarithmic) link.damping = kDamping;
   return link;

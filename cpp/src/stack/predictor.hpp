@@ -32,6 +32,7 @@ class Predictor {
 
   [[nodiscard]] const Stack& stack() const { return stack_; }
   [[nodiscard]] const std::vector<Branch>& branches() const { return branches_; }
+  [[nodiscard]] bool thread_safe() const { return thread_safe_; }
   void score(const MatrixView& X, const Finish& finish, Job& job) const;
   /// Writes rows x classes, as Stack::to_logits.
   void logits(const MatrixView& X, double* out, Job& job) const;

@@ -28,6 +28,14 @@ Record Reference::record() const {
   return record;
 }
 
+Labels Reference::labels(Job& job) const {
+  TrainingData data(rows.view(), y);
+  data.groups = groups;
+  Labels result(data, true, job);
+  require_stored(result.counts.size() == class_counts.size(), "reference rows");
+  return result;
+}
+
 Rows Reference::of_each_class(Index most) const {
   std::vector<Rows> by_class(class_counts.size());
   for (std::int32_t row = 0; row < n_rows(); ++row) by_class[y[row]].push_back(row);

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "data/labels.hpp"
 #include "data/owned_matrix.hpp"
 #include "learners/problem.hpp"
 
@@ -14,6 +15,7 @@ struct Reference {
   [[nodiscard]] Record record() const;
 
   [[nodiscard]] Index n_rows() const { return std::ssize(y); }
+  [[nodiscard]] Labels labels(Job& job) const;
   /// Up to `most` of the rows, taken from each class in turn.
   [[nodiscard]] Rows of_each_class(Index most) const;
   /// The same from the classes in proportion to their sizes.

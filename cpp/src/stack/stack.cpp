@@ -7,6 +7,11 @@
 
 namespace rpensemble::detail {
 
+SharedScorer read_any_scorer(const Record& record, const ScorerShape& shape) {
+  const SharedScorer scorer = read_scorer(record, shape);
+  return scorer ? scorer : std::make_shared<Ensemble>(read_ensemble_parts(record, shape));
+}
+
 Stack Stack::read(const Record& record, Index n_columns, Index n_classes) {
   Stack stack = {.offsets = record.list<double>("offsets", n_classes),
                  .costs = record.list<double>("costs", n_classes)};
@@ -26,9 +31,8 @@ Stack Stack::read(const Record& record, Index n_columns, Index n_classes) {
     auto transform = Transform::read(family->child("transform", "transform"), n_columns);
     const ScorerShape shape = {transform->n_features(), n_classes, n_reference_rows};
     const Record& stored = family->child("scorer");
-    SharedScorer scorer = read_scorer(stored, shape);
-    require_stored(!scorer || stack.reference, "reference rows");
-    if (!scorer) scorer = std::make_shared<Ensemble>(read_ensemble_parts(stored, shape));
+    require_stored(stored.kind() == "projection_ensemble" || stack.reference, "reference rows");
+    SharedScorer scorer = read_any_scorer(stored, shape);
     stack.families.push_back({std::move(transform), std::move(scorer),
                               Link::read(*family, n_classes), family->value<double>("weight")});
   }

@@ -10,6 +10,9 @@
 
 namespace rpensemble::detail {
 
+/// A projection ensemble, or one of the other learners.
+SharedScorer read_any_scorer(const Record& record, const ScorerShape& shape);
+
 struct FittedFamily {
   std::shared_ptr<const Transform> transform;
   SharedScorer scorer;

@@ -81,6 +81,8 @@ enum class Stream : std::uint8_t {
   trimming,
   sketch,
   reference,
+  permutations,
+  panel,
 };
 
 }  // namespace rpensemble::detail

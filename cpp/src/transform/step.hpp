@@ -41,7 +41,7 @@ using SharedStep = std::shared_ptr<const Step>;
 
 /// A step to be fitted. Each kind says what it makes of the setting.
 struct StepChoice {
-  std::string_view kind;
+  std::string kind;
   double setting = 0;
 };
 

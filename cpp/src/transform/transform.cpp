@@ -9,9 +9,7 @@ namespace rpensemble::detail {
 std::shared_ptr<const Transform> Transform::read(const Record& record, Index n_columns) {
   return record.shared<Transform>([&] {
     auto transform = std::make_shared<Transform>();
-    const Record& scaler = record.child("scaler", "scaler");
-    transform->scaler =
-        scaler.shared<Scaler>([&] { return std::make_shared<Scaler>(scaler, n_columns); });
+    transform->scaler = Scaler::read(record.child("scaler", "scaler"), n_columns);
     for (const auto& step : record.children("steps")) {
       transform->steps.push_back(read_step(*step, transform->n_features()));
     }

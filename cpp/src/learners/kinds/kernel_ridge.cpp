@@ -4,6 +4,7 @@
 
 #include "learners/least_squares.hpp"
 #include "learners/product_scorer.hpp"
+#include "support/median.hpp"
 
 namespace rpensemble::detail {
 namespace {
@@ -90,10 +91,7 @@ double median_squared_distance(const RowMatrix& gram) {
       if (distance > 1e-9) distances.push_back(static_cast<float>(distance));
     }
   }
-  if (distances.empty()) return 1;
-  const auto middle = distances.begin() + std::ssize(distances) / 2;
-  std::ranges::nth_element(distances, middle);
-  return *middle;
+  return distances.empty() ? 1 : upper_median(distances);
 }
 
 struct MedianDistance {

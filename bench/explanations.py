@@ -1,0 +1,79 @@
+"""explain against exact Shapley values, and against the speed of SHAP's model-agnostic explainer.
+
+usage: python bench/explanations.py
+"""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+import shap
+from scipy import stats
+from sklearn.datasets import load_breast_cancer, load_diabetes, load_wine
+from timing import best_seconds, shifted_normals
+
+from rpensemble import AutoProjectionClassifier, RandomProjectionClassifier, datasets
+
+MODELS: dict[str, Any] = {"auto": AutoProjectionClassifier, "single": RandomProjectionClassifier}
+
+
+def output(model: Any, X: Any) -> Any:
+    logs = model.predict_log_proba(X)
+    return (
+        logs[:, 1] - logs[:, 0] if logs.shape[1] == 2 else logs - logs.mean(axis=1, keepdims=True)
+    )
+
+
+def small_problems() -> dict[str, Any]:
+    diabetes, progress = load_diabetes(return_X_y=True)
+    return {
+        **{
+            f"Model {number}": datasets.make_model(number, 220, n_features=8, random_state=0)
+            for number in range(1, 6)
+        },
+        "breast cancer": load_breast_cancer(return_X_y=True),
+        "wine": load_wine(return_X_y=True),
+        "diabetes": (diabetes, progress > 140),
+    }
+
+
+def main() -> None:
+    print(
+        "Eight features: rank correlation with exact Shapley values, and the largest gap in a sum"
+    )
+    for name, (table, labels) in small_problems().items():
+        rows = np.random.default_rng(0).permutation(len(labels))[:170]
+        X, y, line = table[rows, :8], labels[rows], f"  {name:14}"
+        for kind, make in MODELS.items():
+            model = make(random_state=0).fit(X[:150], y[:150])
+            ours = model.explain(X[150:])
+            masker = shap.maskers.Independent(X[:150], max_samples=150)
+            exact = shap.ExactExplainer(partial(output, model), masker)(X[150:], silent=True)
+            gap = np.abs(ours.values.sum(axis=1) + ours.base_values - output(model, X[150:])).max()
+            agreement = stats.spearmanr(ours.values.ravel(), exact.values.ravel())[0]
+            line += f" | {kind} {agreement:.3f} {gap:.0e}"
+            # Longer rows are explained in another way, which constant columns bring about.
+            padded = np.pad(X, [(0, 0), (0, 12)])
+            ours = model.fit(padded[:150], y[:150]).explain(padded[150:])
+            agreement = stats.spearmanr(ours.values[:, :8].ravel(), exact.values.ravel())[0]
+            line += f" padded {agreement:.3f}"
+        print(line, flush=True)
+    print(
+        "100 x 2000, one thread: milliseconds a row, and times SHAP with 1 and 100 background rows"
+    )
+    X, y = shifted_normals(120, 2000)
+    for kind, make in MODELS.items():
+        model = make(n_jobs=1, random_state=0).fit(X[:100], y[:100])
+        seconds = best_seconds(partial(model.explain, X[100:])) / 20
+        line = f"  {kind:8} {1e3 * seconds:6.2f}"
+        for count in (1, 100):
+            theirs = shap.PermutationExplainer(partial(output, model), X[:count])
+            call = partial(theirs, X[100:101], max_evals=4001, silent=True)
+            line += f" {min(best_seconds(call, at_least=1) for _ in range(2)) / seconds:8.0f}"
+        print(line, flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,47 @@
+#include "inference/effects.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "data/column_summary.hpp"
+#include "support/median.hpp"
+
+namespace rpensemble::detail {
+namespace {
+
+/// From the median of absolute deviations, or where most of them are 0 from their mean.
+double robust_deviation(std::vector<double>& sizes) {
+  if (const double middle = median(sizes); middle > 0) return middle * (2 / kNormalQuartileRange);
+  double mean = 0;
+  for (const double size : sizes) mean += size / static_cast<double>(sizes.size());
+  return 1.2533 * mean;
+}
+
+}  // namespace
+
+// A class's centre is one step of Huber's estimate, from its median.
+std::vector<double> class_shifts(std::vector<std::vector<double>>& by_class) {
+  std::vector<double> centres;
+  std::vector<double> sizes;
+  for (std::vector<double>& values : by_class) {
+    std::erase_if(values, [](double x) { return std::isnan(x); });
+    centres.push_back(median(values));
+    for (double& value : values) sizes.push_back(std::abs(value -= centres.back()));
+  }
+  double deviation = robust_deviation(sizes);
+  double overall = 0;
+  for (std::size_t k = 0; k < centres.size(); ++k) {
+    const auto count = static_cast<double>(by_class[k].size());
+    for (const double value : by_class[k])
+      centres[k] += std::clamp(value, -2 * deviation, 2 * deviation) / count;
+    overall += centres[k] * (count / static_cast<double>(sizes.size()));
+  }
+  for (std::size_t k = 0; k < centres.size(); ++k)
+    centres[k] = by_class[k].empty() ? 0 : centres[k] - overall;
+  // A feature that is constant within each class has only their distance to be measured in.
+  if (deviation == 0) deviation = std::ranges::max(centres) - std::ranges::min(centres);
+  for (double& centre : centres) centre = deviation > 0 ? centre / deviation : 0;
+  return centres;
+}
+
+}  // namespace rpensemble::detail

@@ -1,0 +1,49 @@
+// Each column's part in a row's output. Every family compares the row with background rows, which
+// stand for the training rows. docs/methods.md says how close that comes to Shapley values.
+#pragma once
+
+#include <Eigen/Core>
+#include <vector>
+
+#include "stack/predictor.hpp"
+
+namespace rpensemble::detail {
+
+class Explainer {
+ public:
+  /// The predictor has to have reference rows, and to outlive this.
+  Explainer(const Predictor& predictor, Job& job);
+
+  /// As in Explanation.
+  [[nodiscard]] std::vector<double> base_values() const;
+  /// columns x outputs, for one row with these probabilities. With `unknown_gaps`, its missing
+  /// cells have no part.
+  [[nodiscard]] std::vector<double> explain(const MatrixView& row, const double* proba,
+                                            bool unknown_gaps, Job& job) const;
+
+ private:
+  using Table = Eigen::Array<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+
+  /// rows x classes, each row less its mean.
+  struct Response {
+    Table scores;
+    Table evidence;
+  };
+
+  [[nodiscard]] Response respond(const Predictor::Branch& branch, Index family, const float* rows,
+                                 Index n, Job& job) const;
+  /// Adds to columns x outputs.
+  void add_families(const MatrixView& row, Eigen::Ref<Table> by_column, Job& job) const;
+  [[nodiscard]] static Table outputs_of(const Table& by_class);
+
+  const Predictor& predictor_;
+  Index n_backgrounds_ = 0;
+  /// Only where rows are short enough for their Shapley values to be sampled.
+  std::optional<OwnedMatrix> short_backgrounds_;
+  /// For each branch.
+  std::vector<Buffer<float>> backgrounds_;
+  /// For each family, to the backgrounds.
+  std::vector<Response> responses_;
+};
+
+}  // namespace rpensemble::detail

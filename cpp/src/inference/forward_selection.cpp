@@ -1,0 +1,87 @@
+// Stepwise ridge regression of the class indicators on normal scores. Each step takes the column
+// whose gain, times a power of its importance, is largest.
+#include "inference/forward_selection.hpp"
+
+#include <Eigen/Core>
+#include <algorithm>
+
+#include "data/folds.hpp"
+#include "data/owned_matrix.hpp"
+#include "data/ranks.hpp"
+
+namespace rpensemble::detail {
+namespace {
+
+constexpr Index kShortlist = 200;
+/// Further columns of a large panel are taken by their importance alone.
+constexpr Index kMostSteps = 100;
+constexpr Index kMostRowsUsed = 2000;
+constexpr double kPenalty = 0.1;
+constexpr double kImportancePower = 0.75;
+/// Every column is credited with so many times the gain of noise, so that one whose signal is not
+/// linear can still be taken for its importance.
+constexpr double kCredit = 1.5;
+
+/// Moves the columns that it takes to the front of the shortlist.
+void take_steps(const MatrixView& X, const Labels& labels, const std::vector<double>& importances,
+                std::span<std::int32_t> shortlist, Index n_steps, Job& job) {
+  std::ranges::sort(shortlist);
+  const Rows rows = subsample(numbers_below(X.n_rows), kMostRowsUsed, labels, 0);
+  const OwnedMatrix columns = OwnedMatrix::of_columns(X, shortlist);
+  const auto n = static_cast<double>(rows.size());
+  Eigen::MatrixXd Z(rows.size(), shortlist.size());
+  Eigen::MatrixXd Y = Eigen::MatrixXd::Zero(Z.rows(), labels.n_classes());
+  for (Index i = 0; i < Z.rows(); ++i) {
+    for (Index j = 0; j < Z.cols(); ++j) Z(i, j) = columns.view().at(rows[i], j);
+    Y(i, labels.y[rows[i]]) = 1;
+  }
+  RankScorer to_scores;
+  for (auto column : Z.colwise()) {
+    to_scores(std::span(column.data(), rows.size()));
+    column.normalize();
+  }
+  Y = Y.colwise().normalized().eval();
+  Y.rowwise() -= Y.colwise().mean();
+  Eigen::MatrixXd gram = Z.transpose() * Z;
+  gram.diagonal().array() += kPenalty;
+  Eigen::MatrixXd cross = Z.transpose() * Y;
+  double unexplained = Y.squaredNorm();
+  Eigen::ArrayXd weights =
+      Eigen::ArrayXd::Map(importances.data(), std::ssize(importances))(shortlist).pow(
+          kImportancePower);
+  Rows taken;
+  while (std::ssize(taken) < n_steps) {
+    job.checkpoint();
+    const Eigen::ArrayXd left = gram.diagonal().array().max(1e-9);
+    const Eigen::ArrayXd gains = cross.rowwise().squaredNorm().array() / left;
+    Index best = 0;
+    (weights > 0).select((gains + kCredit * unexplained / n * left) * weights, -1).maxCoeff(&best);
+    taken.push_back(shortlist[best]);
+    weights[best] = 0;
+    unexplained -= gains[best];
+    const Eigen::VectorXd slopes = gram.col(best) / left[best];
+    cross -= slopes * cross.row(best).eval();
+    gram -= slopes * gram.row(best).eval();
+  }
+  const auto rest =
+      std::ranges::partition(shortlist, [&](auto j) { return std::ranges::count(taken, j) > 0; });
+  std::ranges::sort(rest, {}, [&](Index j) { return std::pair(-importances[j], j); });
+}
+
+}  // namespace
+
+Rows select_forward(const MatrixView& X, const Labels& labels,
+                    const std::vector<double>& importances, Index most, Job& job) {
+  Rows columns = numbers_below(X.n_columns);
+  std::erase_if(columns, [&](Index j) { return !(importances[j] > 0); });
+  if (std::ssize(columns) <= most) return columns;
+  std::ranges::stable_sort(columns, std::greater(), [&](Index j) { return importances[j]; });
+  take_steps(X, labels, importances,
+             std::span(columns).first(std::min<Index>(kShortlist, std::ssize(columns))),
+             std::min(most, kMostSteps), job);
+  columns.resize(most);
+  std::ranges::sort(columns);
+  return columns;
+}
+
+}  // namespace rpensemble::detail

@@ -1,0 +1,42 @@
+#include "inference/shapley.hpp"
+
+#include <algorithm>
+
+#include "support/random.hpp"
+
+namespace rpensemble::detail {
+
+std::vector<double> sample_shapley_values(const Predictor& predictor, const MatrixView& row,
+                                          const MatrixView& backgrounds, Job& job) {
+  const Index p = row.n_columns;
+  const Index n_walks = 2 * backgrounds.n_rows;
+  std::vector<double> steps;
+  Rows changed;
+  Rows order = numbers_below(p);
+  for (Index walk = 0; walk < n_walks; ++walk) {
+    if (walk % 2 == 0) Random(walk).shuffle(order);
+    std::ranges::reverse(order);
+    std::vector<double> cells = dense_copy(row_range(backgrounds, walk / 2, walk / 2 + 1));
+    steps.insert(steps.end(), cells.begin(), cells.end());
+    for (const auto column : order) {
+      cells[column] = row.at(0, column);
+      steps.insert(steps.end(), cells.begin(), cells.end());
+      changed.push_back(column);
+    }
+  }
+  const Index n_classes = predictor.stack().n_classes();
+  std::vector<double> logits(n_walks * (p + 1) * n_classes);
+  Job part = job.part(0);
+  predictor.logits({steps.data(), n_walks * (p + 1), p}, logits.data(), part);
+  std::vector<double> values(p * n_classes);
+  for (Index i = 0; i < std::ssize(changed); ++i) {
+    const double* before = &logits[(i + i / p) * n_classes];
+    for (Index k = 0; k < n_classes; ++k) {
+      values[changed[i] * n_classes + k] +=
+          (before[n_classes + k] - before[k]) / static_cast<double>(n_walks);
+    }
+  }
+  return values;
+}
+
+}  // namespace rpensemble::detail

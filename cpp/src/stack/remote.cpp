@@ -1,0 +1,151 @@
+#include "stack/remote.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "ensemble/wire.hpp"
+#include "format/encoding.hpp"
+#include "stack/stack.hpp"
+
+namespace rpensemble::detail {
+
+template <class Archive>
+void serialize(Archive& archive, StepChoice& step) {
+  archive(step.kind, step.setting);
+}
+
+template <class Archive>
+void serialize(Archive& archive, Family& family) {
+  LearnerSettings& settings = family.settings;
+  archive(family.transform, family.learner, family.ensemble, family.race_cost, settings.penalty,
+          settings.screening_power, settings.reweights, settings.decay, settings.exponential);
+}
+
+namespace {
+
+std::string write_setup(const Problem& problem, const Plan& plan) {
+  // In one record, a scaler that several transforms share is written once.
+  std::vector<Record> scalers;
+  std::vector<std::vector<StepChoice>> steps;
+  for (const TransformChoice& transform : plan.transforms) {
+    scalers.push_back(transform.scaler->record());
+    steps.push_back(transform.steps);
+  }
+  return write_bytes([&](Writer& out) {
+    out(problem, plan.families, steps,
+        encode(Record("transform").set("scaler", std::move(scalers))));
+  });
+}
+
+/// What a worker keeps between the requests of one fit.
+struct Setup {
+  Setup(const DistinctRows& rows, std::string_view bytes) : problem(rows.labels(), {}) {
+    std::vector<std::vector<StepChoice>> steps;
+    std::string encoded;
+    read_bytes(bytes, [&](Reader& in) { in(problem, plan.families, steps, encoded); });
+    const Record record = decode(encoded);
+    for (const auto& scaler : record.children("scaler")) {
+      plan.transforms.push_back(
+          {Scaler::read(*scaler, rows.X().n_columns), steps[plan.transforms.size()]});
+    }
+    fitter.emplace(rows.X(), problem, plan);
+  }
+
+  Problem problem;
+  Plan plan;
+  std::optional<FamilyFitter> fitter;
+};
+
+struct Answer {
+  Index family = 0;
+  /// Only with the first family of each transform.
+  std::vector<std::string> steps;
+  std::string scorer;
+  std::vector<double> totals;
+  std::vector<double> weights;
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(family, steps, scorer, totals, weights);
+  }
+};
+
+/// Sets of families that go to one worker, the largest first. On wide data most of the work is in
+/// the transform and the products of its rows, which only one worker should then make.
+std::vector<Rows> share_out(const MatrixView& X, const Plan& plan, const Rows& families) {
+  std::map<Index, Rows> by_key;
+  const bool by_transform = X.n_columns >= X.n_rows || !plan.fits_in_memory(X);
+  for (const auto m : families) by_key[by_transform ? plan.families[m].transform : m].push_back(m);
+  std::vector<Rows> sets;
+  for (auto& [key, set] : by_key) sets.push_back(std::move(set));
+  std::ranges::stable_sort(sets, std::greater(), [&](const Rows& set) {
+    return std::pair(set.size(), plan.families[set[0]].race_cost);
+  });
+  return sets;
+}
+
+}  // namespace
+
+void fit_remotely(const MatrixView& X, const Problem& problem, const Plan& plan,
+                  const Rows& families, double effort, std::vector<FamilyFit>& fits, Job& job) {
+  const Request request = {
+      .kind = Request::Kind::families,
+      .n_rows = X.n_rows,
+      .n_columns = X.n_columns,
+      .n_classes = problem.n_classes(),
+      .setup = write_setup(problem, plan),
+      .task = write_bytes([&](Writer& out) { out(share_out(X, plan, families), effort); })};
+  std::vector<std::shared_ptr<const Transform>> transforms(plan.transforms.size());
+  for (std::size_t m = 0; m < fits.size(); ++m) {
+    if (fits[m].transform) transforms[plan.families[m].transform] = fits[m].transform;
+  }
+  Index n_answered = 0;
+  for (const std::string& bytes : request.send(job)) {
+    std::vector<Answer> answers;
+    read_bytes(bytes, [&](Reader& in) { in(answers); });
+    for (Answer& answer : answers) {
+      const Index number = plan.families.at(answer.family).transform;
+      if (!transforms[number]) {
+        Transform made = {plan.transforms[number].scaler, {}};
+        for (const std::string& step : answer.steps)
+          made.steps.push_back(read_step(decode(step), made.n_features()));
+        transforms[number] = std::make_shared<Transform>(std::move(made));
+      }
+      const ScorerShape shape = {transforms[number]->n_features(), problem.n_classes(),
+                                 std::ssize(problem.reference)};
+      FamilyFit& fit = fits[answer.family] = {
+          {read_any_scorer(decode(answer.scorer), shape), HeldOut(problem)}, transforms[number]};
+      fit.held_out.totals() = std::move(answer.totals);
+      fit.held_out.weights() = std::move(answer.weights);
+      ++n_answered;
+    }
+  }
+  require_all_answered(n_answered, std::ssize(families), "families");
+  job.advance(n_answered);
+}
+
+std::string answer_families(const WorkerState& state, const Request& request, Share share,
+                            Job& job) {
+  std::vector<Rows> sets;
+  double effort = 1;
+  read_bytes(request.task, [&](Reader& in) { in(sets, effort); });
+  std::vector<Answer> answers;
+  for (Index i = share.part; i < std::ssize(sets); i += share.n_parts) {
+    const Setup& setup = state.prepared<Setup>(request);
+    std::vector<FamilyFit> fits(setup.plan.families.size());
+    setup.fitter.value().fit(sets[i], effort, fits, job);
+    for (const Index m : sets[i]) {
+      Answer& answer = answers.emplace_back(Answer{m,
+                                                   {},
+                                                   encode(fits[m].scorer->record()),
+                                                   std::move(fits[m].held_out.totals()),
+                                                   std::move(fits[m].held_out.weights())});
+      if (m != sets[i][0]) continue;
+      for (const SharedStep& step : fits[m].transform->steps)
+        answer.steps.push_back(encode(step->record()));
+    }
+  }
+  return write_bytes([&](Writer& out) { out(answers); });
+}
+
+}  // namespace rpensemble::detail

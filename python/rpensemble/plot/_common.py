@@ -1,0 +1,95 @@
+"""What the plots share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps, pyplot
+from matplotlib.axes import Axes
+from matplotlib.transforms import offset_copy
+from numpy.typing import ArrayLike, NDArray
+from sklearn.utils import column_or_1d
+
+from .._parameters import as_int, invalid
+
+# Users' names are text, whatever matplotlib would make of a $ or an _.
+AS_TYPED: dict[str, Any] = {"parse_math": False, "usetex": False}
+
+
+def new_axes(ax: Axes | None, n_rows: int = 0) -> Axes:
+    """A new figure is tall enough for so many rows of labels."""
+    width, height = pyplot.rcParams["figure.figsize"]
+    size = width, min(max(height, 1 + 0.2 * n_rows), 30)
+    return pyplot.subplots(figsize=size, layout="constrained")[1] if ax is None else ax
+
+
+def require(model: object, kind: type) -> None:
+    if not isinstance(model, kind):
+        raise TypeError(f"This plot is of a {kind.__name__}, but got a {type(model).__name__}.")
+
+
+def class_numbers(model: Any, y: ArrayLike) -> NDArray[np.intp]:
+    labels = column_or_1d(y)
+    if unknown := set(labels.tolist()) - set(model.classes_.tolist()):
+        raise ValueError(
+            f"y has labels {unknown} that the model was not fitted to. Drop those rows."
+        )
+    return np.searchsorted(model.classes_, labels)
+
+
+def add_legend(ax: Axes, handles: list[Any], names: list[str], **options: Any) -> None:
+    # Set afterwards, since matplotlib drops a label that starts with an underscore.
+    legend = ax.legend(handles, ["name"] * len(handles), **options)
+    for text, name in zip(legend.get_texts(), names, strict=True):
+        text.set(text=shortened(name, 50), **AS_TYPED)
+
+
+def named_bars(ax: Axes, names: list[str], values: ArrayLike, **options: Any) -> Any:
+    bars = ax.barh(range(len(names)), values, **options)
+    ax.set_yticks(range(len(names)), names, **AS_TYPED)
+    ax.set_ylim(len(names) - 0.5, -0.5)
+    return bars
+
+
+def shortened(name: object, most: int = 36) -> str:
+    """Long names often differ only at their ends, so the middle goes."""
+    text = str(name)
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"
+
+
+def class_colours(n_classes: int) -> NDArray[np.float64]:
+    if n_classes <= 10:
+        return colormaps["tab10"](range(n_classes))
+    return colormaps["turbo"](np.linspace(0, 1, n_classes))
+
+
+def column_names(model: Any) -> list[str]:
+    return model._column_names or [f"x{j}" for j in range(model.n_features_in_)]
+
+
+def first_few(order: NDArray[np.intp], top: int) -> NDArray[np.intp]:
+    if as_int("top", top) < 1:
+        raise invalid("top", top, "at least 1")
+    return order[:top]
+
+
+def add_legend_below(ax: Axes, handles: list[Any], names: Iterable[object]) -> None:
+    """For classes, which may be too many to lie over the data."""
+    texts = [shortened(name) for name in names]
+    n_columns = max(1, min(len(texts), 70 // (6 + max(map(len, texts)))))
+    below = offset_copy(ax.transAxes, ax.get_figure(), y=-36, units="points")
+    add_legend(
+        ax,
+        handles,
+        texts,
+        loc="upper center",
+        bbox_to_anchor=(0.5, 0),
+        bbox_transform=below,
+        ncols=n_columns,
+        fontsize="small",
+        frameon=False,
+    )
+    if (n_rows := -(-len(texts) // n_columns)) > 3 and len(ax.figure.axes) == 1:
+        ax.figure.set_figheight(ax.figure.get_figheight() + 0.18 * n_rows)

@@ -1,0 +1,145 @@
+"""Pictures of what ``evaluate`` found."""
+
+from __future__ import annotations
+
+import numpy as np
+from matplotlib.axes import Axes
+from sklearn.metrics import ConfusionMatrixDisplay, roc_curve
+
+from .._evaluation import Evaluation
+from .._evaluation.metrics import effective_groups, wilson
+from ._common import AS_TYPED, add_legend_below, class_colours, new_axes, require, shortened
+
+# With more classes, bands would hide the curves, and counts would not fit their cells.
+_MOST_BANDS = 4
+_MOST_COUNTS = 16
+
+
+def _unit_square(ax: Axes) -> None:
+    ax.plot([0, 1], [0, 1], color="0.6", linestyle=":", linewidth=1)
+    ax.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
+
+
+def roc(evaluation: Evaluation, ax: Axes | None = None) -> Axes:
+    """The ROC curve of the second class, or of each class against the rest.
+
+    The band joins the corners of each point's 95% intervals for sensitivity and specificity.
+    """
+    require(evaluation, Evaluation)
+    ax, classes = new_axes(ax), evaluation.classes
+    shown = [1] if len(classes) == 2 else range(len(classes))
+    lines = []
+    for k, colour in zip(shown, class_colours(len(shown)), strict=True):
+        own = evaluation.y == k
+        false, true, _ = roc_curve(own, evaluation.proba[:, k], drop_intermediate=False)
+        lines += ax.plot(false, true, color=colour)
+        if len(shown) <= _MOST_BANDS:
+            left, right = wilson(false, effective_groups(evaluation.groups[~own]))
+            low, high = wilson(true, effective_groups(evaluation.groups[own]))
+            ax.fill(
+                np.r_[0, left, 1, right[::-1]],
+                np.r_[0, high, 1, low[::-1]],
+                color=colour,
+                alpha=0.15,
+                linewidth=0,
+            )
+    _unit_square(ax)
+    auc, lower, upper = evaluation.metrics["auc"]
+    ax.set(xlabel="false positive rate", title=f"AUC {auc:.3f} ({lower:.3f} to {upper:.3f})")
+    ax.set_ylabel("sensitivity" + f" for {shortened(classes[1])}" * (len(shown) == 1), **AS_TYPED)
+    if len(shown) > 1:
+        add_legend_below(ax, lines, classes)
+    return ax
+
+
+def calibration(evaluation: Evaluation, ax: Axes | None = None) -> Axes:
+    """Whether the held-out probabilities come true, in bins of equal size with 95% intervals.
+
+    With more than two classes, the probability is that of each row's most probable class.
+    """
+    require(evaluation, Evaluation)
+    proba, y = evaluation.proba, evaluation.y
+    is_binary = proba.shape[1] == 2
+    claimed, came_true = (
+        (proba[:, 1], y == 1) if is_binary else (proba.max(axis=1), proba.argmax(axis=1) == y)
+    )
+    edges = np.quantile(claimed, np.linspace(0, 1, 1 + np.clip(len(y) // 15, 2, 10))[1:-1])
+    bins = np.searchsorted(edges, claimed)
+    points = []
+    for rows in (bins == number for number in np.unique(bins)):
+        share = came_true[rows].mean()
+        points.append(
+            (claimed[rows].mean(), share, *wilson(share, effective_groups(evaluation.groups[rows])))
+        )
+    across, shares, low, high = np.transpose(points)
+    ax = new_axes(ax)
+    ax.errorbar(across, shares, [shares - low, high - shares], marker="o", capsize=3)
+    _unit_square(ax)
+    name = shortened(evaluation.classes[1]) if is_binary else "the most probable class"
+    ax.set_xlabel(f"held-out probability of {name}", **AS_TYPED)
+    ax.set(ylabel="share of rows of that class", title="Calibration")
+    return ax
+
+
+def confusion(evaluation: Evaluation, ax: Axes | None = None) -> Axes:
+    """The held-out rows, counted by their true class and their predicted class."""
+    require(evaluation, Evaluation)
+    n_classes = len(evaluation.classes)
+    ax, has_counts = new_axes(ax, n_classes * 5 // 4), n_classes <= _MOST_COUNTS
+    ConfusionMatrixDisplay(evaluation.confusion).plot(
+        ax=ax,
+        cmap="Blues",
+        include_values=has_counts,
+        colorbar=not has_counts,
+        values_format="d",
+        text_kw={"fontsize": "small"},
+    )
+    names = [shortened(label, 24) for label in evaluation.classes]
+    slanted = (
+        {"rotation": 60, "ha": "right", "rotation_mode": "anchor"}
+        if n_classes * max(map(len, names)) > 30
+        else {}
+    )
+    ax.set_xticks(range(n_classes), names, fontsize="small", **AS_TYPED | slanted)
+    ax.set_yticks(range(n_classes), names, fontsize="small", **AS_TYPED)
+    ax.set(xlabel="predicted class", ylabel="true class", aspect="auto")
+    return ax
+
+
+def permutations(evaluation: Evaluation, ax: Axes | None = None) -> Axes:
+    """The test's statistic under permuted labels, and under the true ones."""
+    require(evaluation, Evaluation)
+    if (test := evaluation.permutations) is None:
+        raise ValueError("This evaluation made no permutations. Pass n_permutations='auto'.")
+    ax = new_axes(ax)
+    ax.hist(test.permuted, bins="sqrt", color="0.65", label=f"{len(test.permuted)} permutations")
+    ax.axvline(test.observed, color="C3", label="true labels")
+    ax.set(xlabel=test.statistic, ylabel="permutations", title=f"p = {test.p_value:.3g}")
+    ax.legend()
+    return ax
+
+
+def held_out_scores(evaluation: Evaluation, ax: Axes | None = None) -> Axes:
+    """Each row's held-out probability of the second class, or with more classes of its own.
+
+    A cross marks a row whose own class is not the most probable.
+    """
+    require(evaluation, Evaluation)
+    proba, y, classes = evaluation.proba, evaluation.y, evaluation.classes
+    is_binary = len(classes) == 2
+    scores = proba[:, 1] if is_binary else proba[np.arange(len(y)), y]
+    heights = y + np.random.default_rng(0).uniform(-0.3, 0.3, len(y))
+    ax, right = new_axes(ax, len(classes)), proba.argmax(axis=1) == y
+    for rows, marker in ((right, "o"), (~right, "x")):
+        ax.scatter(
+            scores[rows],
+            heights[rows],
+            s=16,
+            marker=marker,
+            color=class_colours(len(classes))[y[rows]],
+        )
+    ax.set_yticks(range(len(classes)), [shortened(label, 24) for label in classes], **AS_TYPED)
+    ax.set(xlim=(-0.02, 1.02), ylim=(len(classes) - 0.5, -0.5), ylabel="true class")
+    name = shortened(classes[1], 24) if is_binary else "the true class"
+    ax.set_xlabel(f"held-out probability of {name}", **AS_TYPED)
+    return ax
