@@ -1,9 +1,12 @@
 """Real worker processes on loopback."""
 
 import os
+import signal
 import threading
 import time
+from functools import partial
 
+import joblib
 import numpy as np
 import pytest
 from distributed import Client, LocalCluster
@@ -11,7 +14,7 @@ from scipy import sparse
 from sklearn.naive_bayes import GaussianNB
 from support import CLASSIFIERS, blobs, small_ensemble
 
-from rpensemble import distributed
+from rpensemble import distributed, evaluate
 
 
 def cluster(n_workers):
@@ -94,3 +97,27 @@ def test_a_worker_that_stops_mid_fit_changes_nothing(n_workers):
         saboteur.join()
     assert stopped
     assert np.array_equal(spread, model.fit(X, y).predict_proba(X))
+
+
+def test_an_adaptive_cluster_without_a_worker_starts():
+    with cluster(0) as workers, Client(workers) as connection:
+        workers.adapt(minimum=0, maximum=1, interval="50ms", wait_count=100)
+        model = distributed.fit(small_ensemble(), *blobs(), connection)
+    assert model.cv_error_ == small_ensemble().fit(*blobs()).cv_error_
+
+
+def test_ctrl_c_frees_the_workers(client):
+    endless = small_ensemble(base="knn", n_blocks=10_000, block_size=100_000)
+    threading.Timer(1.5, os.kill, (os.getpid(), signal.SIGINT)).start()
+    with pytest.raises(KeyboardInterrupt):
+        distributed.fit(endless, *blobs(400, 30), client)
+    assert client.submit(abs, -1).result(timeout=30) == 1
+
+
+def test_evaluate_runs_on_the_cluster(client):
+    run = partial(evaluate, small_ensemble(), *blobs(), n_permutations=5, random_state=0)
+    before = client.run(lambda dask_worker: dask_worker.state.executed_count)
+    with joblib.parallel_config(backend="dask"):
+        spread = run()
+    assert client.run(lambda dask_worker: dask_worker.state.executed_count) != before
+    assert str(spread) == str(run())

@@ -69,7 +69,7 @@ def test_links_lead_somewhere(page):
 
 
 def test_docstring_examples():
-    names = [module.name for module in pkgutil.iter_modules(rpensemble.__path__, "rpensemble.")]
+    names = [module.name for module in pkgutil.walk_packages(rpensemble.__path__, "rpensemble.")]
     results = [doctest.testmod(importlib.import_module(name)) for name in names]
     assert sum(result.attempted for result in results) > 10
     assert sum(result.failed for result in results) == 0

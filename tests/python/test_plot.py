@@ -5,9 +5,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib import pyplot
+from sklearn import metrics
+from sklearn.naive_bayes import GaussianNB
 from support import CLASSIFIERS, blobs, run_python, small_ensemble
 
-from rpensemble import plot
+from rpensemble import SignatureSelector, evaluate, plot
 
 matplotlib.use("agg")
 AWKWARD = ["cost $ in $\\nonsense", "_hidden_gene", "a_b^c"]
@@ -70,7 +72,9 @@ def test_error_curves_agree_with_the_model():
 def test_summaries_show_the_fitted_values():
     X, y = blobs()
     model = small_ensemble(base=["lda", "knn"], n_components=[2, 3]).fit(X, y)
-    assert "knn, d = 3" in drawn_text(plot.block_errors(model))
+    assert f"knn, d = 3: held-out error {model.trial_errors_[3]:.1%}" in drawn_text(
+        plot.block_errors(model)
+    )
     widths = [bar.get_width() for bar in plot.feature_importances(model, top=3).patches]
     assert widths == sorted(model.feature_importances_)[:-4:-1]
     auto = CLASSIFIERS["auto"]().fit(X, y)
@@ -109,3 +113,46 @@ def test_extras_load_only_on_request_and_name_their_install_command():
                 print(f'pip install "rpensemble[{extra}]"' in str(error))
     """)
     assert output.split() == ["False", "True", "True"]
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_figures_for_a_paper_draw_names_as_typed(n_classes):
+    X, y = blobs(p=3, n_classes=n_classes, shift=5)
+    X, y = pd.DataFrame(X, columns=AWKWARD), np.array(AWKWARD)[y]
+    found = evaluate(GaussianNB(), X, y, n_permutations=3, random_state=0)
+    for draw in (plot.confusion, plot.held_out_scores):
+        assert set(y) <= set(drawn_text(draw(found)))
+    for draw in (plot.roc, plot.calibration, plot.permutations):
+        assert len(drawn_text(draw(found))) > 5
+    selector = SignatureSelector(0.99, random_state=0).fit(X, y)
+    assert set(AWKWARD) <= set(drawn_text(plot.signature(selector)))
+    assert AWKWARD[0] in "".join(drawn_text(plot.explanation(CLASSIFIERS["auto"]().fit(X, y), X)))
+
+
+def test_figures_for_a_paper_show_the_results():
+    X, y = blobs(60, 30)
+    found = evaluate(GaussianNB(), X, y, n_permutations=0)
+    area = metrics.auc(*plot.roc(found).lines[0].get_data())
+    assert area == pytest.approx(metrics.roc_auc_score(y, found.proba[:, 1]))
+    assert np.array_equal(plot.confusion(found).images[0].get_array(), found.confusion)
+    frame = pd.DataFrame(X, columns=np.linspace(900, 400, 30))
+    model = CLASSIFIERS["auto"]().fit(frame, y)
+    bars = plot.explanation(model, frame, row=3, top=4).patches
+    assert sum(bar.get_width() for bar in bars) == pytest.approx(
+        np.ptp(model.predict_log_proba(frame)[3])
+    )
+    assert plot.importance_spectrum(model, X=frame).get_xlim() == (900, 400)
+    curve = plot.error_by_panel_size(model, X, y, [2, 99]).lines[0].get_xydata()
+    assert curve.tolist() == [[2, model.set_params(max_features=2).fit(X, y).cv_error_]]
+
+
+def test_the_report_is_one_page_in_which_names_stay_text(tmp_path):
+    X, y = blobs()
+    found = evaluate(GaussianNB(), X, np.array(["a & b", "<script>"])[y], n_permutations=3)
+    found.save_html(tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text()
+    assert "&lt;script&gt;" in page
+    assert "<script>" not in page
+    assert page.count('src="data:image') == page.count("src=") == 5
+    assert [path.name for path in tmp_path.iterdir()] == ["report.html"]
+    assert not pyplot.get_fignums()

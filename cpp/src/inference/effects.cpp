@@ -9,12 +9,15 @@
 namespace rpensemble::detail {
 namespace {
 
-/// From the median of absolute deviations, or where most of them are 0 from their mean.
+/// From the median of absolute deviations. Where most are nearly 0, as in sparse counts, that would
+/// make any shift look vast, so their mean sets a floor.
 double robust_deviation(std::vector<double>& sizes) {
-  if (const double middle = median(sizes); middle > 0) return middle * (2 / kNormalQuartileRange);
+  const double middle = median(sizes);
+  std::ranges::sort(sizes);
+  const auto kept = std::span(sizes).first(sizes.size() - (middle > 0 ? sizes.size() / 10 : 0));
   double mean = 0;
-  for (const double size : sizes) mean += size / static_cast<double>(sizes.size());
-  return 1.2533 * mean;
+  for (const double size : kept) mean += size / static_cast<double>(kept.size());
+  return std::max(middle * (2 / kNormalQuartileRange), mean);
 }
 
 }  // namespace

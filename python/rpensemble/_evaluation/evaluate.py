@@ -48,7 +48,8 @@ def evaluate(
     """Measure a classifier on held-out rows, and test whether the signal is real.
 
     The whole estimator is fitted anew in every fold, so a pipeline's own selection and tuning are
-    paid for. Put every step that learns from the labels inside it.
+    paid for. Put every step that learns from the labels inside it. Where a selector keeps no
+    feature, the fold predicts the class frequencies.
 
     Parameters
     ----------

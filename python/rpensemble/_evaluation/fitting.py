@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn import config_context
 from sklearn.base import BaseEstimator, clone
+from sklearn.dummy import DummyClassifier
+from sklearn.exceptions import NotFittedError
 from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
@@ -33,15 +36,29 @@ def fit_with_groups(estimator: Any, X: Any, y: Any, groups: Rows) -> None:
     estimator.fit(X, y)
 
 
+def _kept_no_feature(model: Any) -> bool:
+    """That is a normal result, above all under permuted labels, but no classifier can follow it."""
+    for step in model.get_params().values():
+        with suppress(AttributeError, NotFittedError):
+            if not step.get_support().any():
+                return True
+    return False
+
+
 def predict_fold(
     estimator: Any, study: Study, train: Rows, test: Rows
 ) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
     """The test rows' probabilities, and the numbers of their predicted classes."""
     model, y, groups = clone(estimator), study.classes[study.y[train]], study.groups[train]
-    if study.has_groups and np.ptp(groups) > 0:
-        fit_with_groups(model, study.take(train), y, groups)
-    else:
-        model.fit(study.take(train), y)
+    try:
+        if study.has_groups and np.ptp(groups) > 0:
+            fit_with_groups(model, study.take(train), y, groups)
+        else:
+            model.fit(study.take(train), y)
+    except ValueError:
+        if not _kept_no_feature(model):
+            raise
+        model = DummyClassifier().fit(train, y)
     rows = study.take(test)
     proba = np.zeros((len(test), len(study.classes)))
     proba[:, np.searchsorted(study.classes, model.classes_)] = model.predict_proba(rows)

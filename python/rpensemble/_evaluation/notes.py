@@ -36,14 +36,12 @@ def require_testable(study: Study) -> None:
 
 def _batch_note(study: Study) -> str | None:
     counts = study.counts()
-    is_pure_batch = (counts.sum(axis=1) >= _ROWS_OF_A_BATCH) & (
-        counts.max(axis=1) >= 0.9 * counts.sum(axis=1)
-    )
+    is_pure_batch = counts.max(axis=1) >= 0.9 * counts.sum(axis=1)
     # A class that is nine tenths of the rows fills its batches by chance.
     confined = (counts[is_pure_batch].sum(axis=0) >= 0.9 * counts.sum(axis=0)) & (
         counts.sum(axis=0) < 0.8 * counts.sum()
     )
-    if not confined.any():
+    if len(study.y) < _ROWS_OF_A_BATCH * study.n_groups or not confined.any():
         return None
     names = ", ".join(map(repr, study.classes[confined].tolist()))
     return (

@@ -94,7 +94,7 @@ def run_test(
     rng, n_workers = np.random.default_rng(seed), effective_n_jobs(n_jobs)
     # An ensemble shares its preparation within a task, and its permutations are cheap.
     is_ours = isinstance(estimator, ProjectionEnsemble)
-    enough = np.inf if n_permutations else 25 if is_ours else 10
+    enough = np.inf if n_permutations else 45 if is_ours else 10
     total = 1 + (n_permutations or MOST_AUTOMATIC)
     sizes = (
         _sizes(total, 50, 3 if total <= 200 else 1)

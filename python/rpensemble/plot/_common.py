@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -18,11 +18,17 @@ from .._parameters import as_int, invalid
 AS_TYPED: dict[str, Any] = {"parse_math": False, "usetex": False}
 
 
-def new_axes(ax: Axes | None, n_rows: int = 0) -> Axes:
-    """A new figure is tall enough for so many rows of labels."""
+def figure_size(names: Sequence[object]) -> tuple[float, float]:
+    """The usual size, or enough for these names along the vertical axis."""
     width, height = pyplot.rcParams["figure.figsize"]
-    size = width, min(max(height, 1 + 0.2 * n_rows), 30)
-    return pyplot.subplots(figsize=size, layout="constrained")[1] if ax is None else ax
+    longest = max((len(shortened(name)) for name in names), default=0)
+    return width + 0.08 * max(longest - 20, 0), min(max(height, 1 + 0.2 * len(names)), 30)
+
+
+def new_axes(ax: Axes | None, names: Sequence[object] = ()) -> Axes:
+    return (
+        pyplot.subplots(figsize=figure_size(names), layout="constrained")[1] if ax is None else ax
+    )
 
 
 def require(model: object, kind: type) -> None:
@@ -43,17 +49,17 @@ def add_legend(ax: Axes, handles: list[Any], names: list[str], **options: Any) -
     # Set afterwards, since matplotlib drops a label that starts with an underscore.
     legend = ax.legend(handles, ["name"] * len(handles), **options)
     for text, name in zip(legend.get_texts(), names, strict=True):
-        text.set(text=shortened(name, 50), **AS_TYPED)
+        text.set(text=shortened(name), **AS_TYPED)
 
 
 def named_bars(ax: Axes, names: list[str], values: ArrayLike, **options: Any) -> Any:
     bars = ax.barh(range(len(names)), values, **options)
-    ax.set_yticks(range(len(names)), names, **AS_TYPED)
+    ax.set_yticks(range(len(names)), map(shortened, names), **AS_TYPED)
     ax.set_ylim(len(names) - 0.5, -0.5)
     return bars
 
 
-def shortened(name: object, most: int = 36) -> str:
+def shortened(name: object, most: int = 60) -> str:
     """Long names often differ only at their ends, so the middle goes."""
     text = str(name)
     return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"

@@ -174,7 +174,7 @@ def families(model: AutoProjectionClassifier, ax: Axes | None = None) -> Axes:
     names, errors, weights = zip(
         *sorted(model.families_, key=lambda own: (-round(own.weight, 3), own.error)), strict=True
     )
-    ax = new_axes(ax, len(names))
+    ax = new_axes(ax, names)
     bars = named_bars(ax, list(names), weights)
     ax.bar_label(bars, [f"{error:.0%}" for error in errors], padding=3, fontsize="small")
     ax.tick_params(axis="y", labelsize="small")

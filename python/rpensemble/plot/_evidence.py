@@ -85,7 +85,7 @@ def confusion(evaluation: Evaluation, ax: Axes | None = None) -> Axes:
     """The held-out rows, counted by their true class and their predicted class."""
     require(evaluation, Evaluation)
     n_classes = len(evaluation.classes)
-    ax, has_counts = new_axes(ax, n_classes * 5 // 4), n_classes <= _MOST_COUNTS
+    ax, has_counts = new_axes(ax, list(evaluation.classes)), n_classes <= _MOST_COUNTS
     ConfusionMatrixDisplay(evaluation.confusion).plot(
         ax=ax,
         cmap="Blues",
@@ -101,7 +101,9 @@ def confusion(evaluation: Evaluation, ax: Axes | None = None) -> Axes:
         else {}
     )
     ax.set_xticks(range(n_classes), names, fontsize="small", **AS_TYPED | slanted)
-    ax.set_yticks(range(n_classes), names, fontsize="small", **AS_TYPED)
+    ax.set_yticks(
+        range(n_classes), map(shortened, evaluation.classes), fontsize="small", **AS_TYPED
+    )
     ax.set(xlabel="predicted class", ylabel="true class", aspect="auto")
     return ax
 
@@ -112,7 +114,13 @@ def permutations(evaluation: Evaluation, ax: Axes | None = None) -> Axes:
     if (test := evaluation.permutations) is None:
         raise ValueError("This evaluation made no permutations. Pass n_permutations='auto'.")
     ax = new_axes(ax)
-    ax.hist(test.permuted, bins="sqrt", color="0.65", label=f"{len(test.permuted)} permutations")
+    ax.hist(
+        test.permuted,
+        bins="sqrt",
+        color="0.65",
+        edgecolor="0.4",
+        label=f"{len(test.permuted)} permutations",
+    )
     ax.axvline(test.observed, color="C3", label="true labels")
     ax.set(xlabel=test.statistic, ylabel="permutations", title=f"p = {test.p_value:.3g}")
     ax.legend()
@@ -129,7 +137,7 @@ def held_out_scores(evaluation: Evaluation, ax: Axes | None = None) -> Axes:
     is_binary = len(classes) == 2
     scores = proba[:, 1] if is_binary else proba[np.arange(len(y)), y]
     heights = y + np.random.default_rng(0).uniform(-0.3, 0.3, len(y))
-    ax, right = new_axes(ax, len(classes)), proba.argmax(axis=1) == y
+    ax, right = new_axes(ax, list(classes)), proba.argmax(axis=1) == y
     for rows, marker in ((right, "o"), (~right, "x")):
         ax.scatter(
             scores[rows],
@@ -138,7 +146,7 @@ def held_out_scores(evaluation: Evaluation, ax: Axes | None = None) -> Axes:
             marker=marker,
             color=class_colours(len(classes))[y[rows]],
         )
-    ax.set_yticks(range(len(classes)), [shortened(label, 24) for label in classes], **AS_TYPED)
+    ax.set_yticks(range(len(classes)), map(shortened, classes), **AS_TYPED)
     ax.set(xlim=(-0.02, 1.02), ylim=(len(classes) - 0.5, -0.5), ylabel="true class")
     name = shortened(classes[1], 24) if is_binary else "the true class"
     ax.set_xlabel(f"held-out probability of {name}", **AS_TYPED)

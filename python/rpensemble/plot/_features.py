@@ -43,8 +43,8 @@ def feature_importances(
     if names.shape != importances.shape:
         raise ValueError(f"feature_names has shape {names.shape}. Give {len(importances)} names.")
     order = first_few(np.argsort(-importances, kind="stable"), top)
-    ax = new_axes(ax, len(order))
-    named_bars(ax, [shortened(name) for name in names[order]], importances[order])
+    ax = new_axes(ax, list(names[order]))
+    named_bars(ax, list(names[order]), importances[order])
     ax.set_xlabel("importance")
     return ax
 
@@ -93,12 +93,14 @@ def signature(selector: SignatureSelector, top: int = 30, ax: Axes | None = None
     kept, effects = selector.get_support(indices=True), selector.effects_
     order = np.lexsort([-np.ptp(effects, axis=0)[kept], -selector.stability_[kept]])
     shown, classes = kept[first_few(order, top)], selector.classes_
-    ax = new_axes(ax, len(shown))
-    ax.set_title(f"{len(kept)} features at a false discovery rate of {selector.fdr:.3g}")
+    names, places = np.take(column_names(selector), shown).tolist(), np.arange(len(shown))
+    ax = new_axes(ax, names)
+    ax.set_title(
+        f"{len(kept)} features at a false discovery rate of {selector.fdr:.3g}", loc="right"
+    )
     if not len(shown):
         ax.set_axis_off()
         return ax
-    names, places = [shortened(column_names(selector)[j]) for j in shown], np.arange(len(shown))
     if len(classes) == 2:
         shifts = effects[1, shown] - effects[0, shown]
         named_bars(ax, names, shifts, color=np.where(shifts > 0, "C1", "C0"))
@@ -143,21 +145,21 @@ def explanation(
     names = found.feature_names or column_names(model)
     shown = first_few(np.argsort(-np.abs(values), kind="stable")[: np.count_nonzero(values)], top)
     labels, parts = (
-        [f"{shortened(names[j], 30)} = {cells[j]:.3g}" for j in shown],
+        [f"{shortened(names[j], 48)} = {cells[j]:.4g}" for j in shown],
         list(values[shown]),
     )
     if n_others := np.count_nonzero(values) - len(shown):
         labels.append(f"{n_others} other features")
         parts.append(values.sum() - sum(parts))
-    ax = new_axes(ax, len(labels))
+    ax = new_axes(ax, labels)
     bars = named_bars(ax, labels, parts, color=["C1" if part > 0 else "C0" for part in parts])
     ax.bar_label(bars, fmt="{:+.2g}", padding=2, fontsize="small")
     ax.use_sticky_edges = False
     ax.margins(x=0.18)
     ax.axvline(0, color="black", linewidth=0.8)
     called, rival = (shortened(model.classes_[k], 24) for k in (best, second))
-    ax.set_xlabel(f"part in the log odds of {called}\nagainst {rival}", **AS_TYPED)
-    ax.set_title(f"Row {row}: {called}, probability {proba[best]:.3f}", **AS_TYPED)
+    ax.set_xlabel(f"part in the log odds of {called}\nagainst {rival}", loc="right", **AS_TYPED)
+    ax.set_title(f"Row {row}: {called}, probability {proba[best]:.3f}", loc="right", **AS_TYPED)
     return ax
 
 

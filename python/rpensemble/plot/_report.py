@@ -14,6 +14,7 @@ from matplotlib.figure import Figure
 
 from .._evaluation import Evaluation
 from . import _evidence
+from ._common import figure_size
 
 _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; max-width: 70em; margin: 2em auto; padding: 0 1em }
@@ -45,7 +46,7 @@ _CAPTIONS: dict[Callable[[Evaluation, Axes], Axes], str] = {
 
 def _figure(evaluation: Evaluation, draw: Callable[[Evaluation, Axes], Axes]) -> str:
     # Without pyplot, so that the user's own figures are left alone.
-    figure = Figure((6, min(max(4.5, 0.22 * len(evaluation.classes)), 30)), layout="constrained")
+    figure = Figure(figure_size(list(evaluation.classes)), layout="constrained")
     draw(evaluation, figure.subplots())
     image = io.BytesIO()
     figure.savefig(image, format="svg", metadata=dict.fromkeys(["Creator", "Date"]))
