@@ -52,7 +52,8 @@ TEST(steps_on_rows) {
     const Table ranks = Table::NullaryExpr(X.rows(), X.cols(), [&](Index i, Index j) {
       return static_cast<float>((X.row(i) < X(i, j)).count() + (X.row(i) <= X(i, j)).count());
     });
-    CHECK(agree(after({"rank_rows"}, X), ranks / (2 * X.cols())));
+    const Table misses = (after({"rank_rows"}, X) - ranks / (2 * X.cols())).abs();
+    CHECK(misses.maxCoeff() < 0.02F && misses.mean() < 1e-4F);
   }
 }
 

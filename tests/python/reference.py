@@ -29,13 +29,13 @@ def gaussian_posteriors(base, Z, y, Z_new, priors=None, shrinkage=0.0):
     return softmax(np.transpose(scores), axis=1)
 
 
-def rank_votes(distances, y, weights, n_classes):
+def rank_votes(distances, y, weights, n_classes, tolerance=1e-11):
     """Each row gets the mean weight of the ranks that its distance fills."""
     order = np.argsort(distances)
     by_rank = np.zeros(len(y))
     by_rank[: len(weights)] = weights[: len(y)]
     ordered = distances[order]
-    tie = np.r_[0, np.cumsum(ordered[1:] > ordered[:-1] * (1 + 1e-11))]
+    tie = np.r_[0, np.cumsum(ordered[1:] > ordered[:-1] * (1 + tolerance))]
     shared = (np.bincount(tie, by_rank) / np.bincount(tie))[tie]
     return np.bincount(y[order], shared, minlength=n_classes)
 

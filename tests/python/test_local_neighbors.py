@@ -35,12 +35,12 @@ def test_oracle_votes(density_max):
     np.testing.assert_allclose(model.predict_proba(X_new), votes)
 
 
-@pytest.mark.parametrize(("setting", "d"), [(1, 1), (2, 2), (3, 5), (1, 40), (2, 300)])
+@pytest.mark.parametrize(("setting", "d"), [(1, 1), (2, 2), (3, 5), (1, 40), (2, 300), (1, 700)])
 @pytest.mark.parametrize("unlabeled", [False, True])
 def test_kernel_estimate(setting, d, unlabeled):
     X, y = datasets.make_setting(setting, 600, n_features=d, random_state=0)
     queries = np.vstack([X[100:130], X[:30], X[300:330] + 0.2])
-    scale = {40: 20, 300: 40}.get(d, 1.1)
+    scale = {40: 20, 300: 40, 700: 40}.get(d, 1.1)
     model = LocalNeighborsClassifier(k_scale=scale, scaling=None).fit(
         X[:100], y[:100], X[200:] if unlabeled else None
     )
@@ -59,7 +59,7 @@ def test_the_estimate_from_many_rows_stays_close(d):
     np.testing.assert_allclose(model.local_k(X[:300]), expected, rtol=0.02, atol=1)
 
 
-@pytest.mark.parametrize(("density", "d"), [(bell, 2), ("kde", 2), ("kde", 20)])
+@pytest.mark.parametrize(("density", "d"), [(bell, 2), ("kde", 2), ("kde", 20), ("kde", 600)])
 def test_cross_validation_matches_the_reference(density, d):
     """A held-out row gets no kernel of its own, just as a new row will not."""
     X, y = blobs(80, d, shift=0.8)

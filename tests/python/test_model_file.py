@@ -165,3 +165,19 @@ def test_version_1_files_still_open(name):
         np.testing.assert_allclose(
             model.feature_importances_, expected["importances"][name], atol=1e-4
         )
+
+
+@pytest.mark.parametrize("noise", [1, 1e-4])
+def test_kept_rows_are_rounded_only_where_that_does_not_show(noise, tmp_path):
+    """With little noise, the classes differ in the fifth digit of rows of very different sizes."""
+    rng = np.random.default_rng(0)
+    y = np.arange(240) % 2
+    logs = rng.standard_normal((240, 50_000)) + 0.4 * np.outer(y, rng.random(50_000) < 0.1)
+    X = np.exp(noise * logs + rng.standard_normal((240, 1)) + rng.standard_normal(50_000))
+    model = rpensemble.AutoProjectionClassifier(random_state=0).fit(X[:40], y[:40])
+    model.save(tmp_path / "model")
+    proba = rpensemble.load(tmp_path / "model").predict_proba(X[40:])
+    assert np.array_equal(proba, model.predict_proba(X[40:]))
+    assert proba[np.arange(200), y[40:]].min() > 0.8
+    small = (tmp_path / "model").stat().st_size <= 1.25 * 4 * X[:40].size + 2e6
+    assert small or noise < 1

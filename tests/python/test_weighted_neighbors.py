@@ -3,6 +3,7 @@ from itertools import combinations, product
 import numpy as np
 import pytest
 import reference
+from scipy.spatial.distance import cdist
 from scipy.special import gamma
 from sklearn.model_selection import KFold, ShuffleSplit, cross_val_score
 from support import blobs, golden
@@ -94,7 +95,7 @@ def test_higher_order_weights_meet_their_constraints(order, d, size):
 
 
 @pytest.mark.parametrize("scheme", [*SCHEMES, [3, 2, 2, 1]])
-@pytest.mark.parametrize("d", [2, 12])
+@pytest.mark.parametrize("d", [2, 12, 600])
 def test_votes_with_ties_and_costs_match_the_reference_in_any_row_order(scheme, d):
     X, y = blobs(200, d, 3)
     X, X_new = X.round(), blobs(60, d, 3, seed=1)[0].round()
@@ -120,7 +121,7 @@ def test_scaling_keeps_ties():
     np.testing.assert_allclose(model.predict_proba(X[1:-1]).max(axis=1), 0.75)
 
 
-@pytest.mark.parametrize("d", [2, 15])
+@pytest.mark.parametrize("d", [2, 15, 520])
 @pytest.mark.parametrize(
     "cv", [KFold(5), ShuffleSplit(3, train_size=0.5, test_size=0.2, random_state=0)]
 )
@@ -190,3 +191,27 @@ def test_large_samples_use_a_geometric_grid():
     assert candidates[-1] == int(500 * 4 ** (2 / 3))
     assert candidates[:4].tolist() == [1, 2, 3, 4]
     assert 30 < model.n_neighbors_ < 600
+
+
+@pytest.mark.parametrize("kind", ["normal", "tenths", "offset", "one unit", "outlier", "twins"])
+def test_long_rows_vote_exactly(kind):
+    """Single precision cannot tell most of these distances apart."""
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(180, 9000)), rng.integers(3, size=150)
+    if kind == "tenths":
+        X = 0.1 * (X > 0) + 0.3
+    elif kind == "offset":
+        X += 1e6 * np.arange(180)[:, None] % 3e6
+    elif kind == "one unit":
+        X[:, 5] = 1e5 * X[:, 5].round()
+    elif kind == "outlier":
+        X[[3, 170], 7] = 1e30, 1e4
+    elif kind == "twins":
+        X = X[np.arange(180) % 10] + 1e-5 * X
+    model = WeightedNeighborsClassifier(n_neighbors=50, scaling=None).fit(X[:150], y)
+    distances = cdist(X[150:], X[:150], "sqeuclidean")
+    votes = [reference.rank_votes(row, y, model.weights_, 3, tolerance=1e-10) for row in distances]
+    np.testing.assert_allclose(
+        model.predict_proba(X[150:]), votes, atol=1e-3 if kind in ("offset", "one unit") else 1e-9
+    )
+    np.testing.assert_allclose(model.kneighbors(X[150:], 5)[0] ** 2, np.sort(distances)[:, :5])

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "data/copies.hpp"
+#include "support/check.hpp"
 
 namespace rpensemble::detail {
 namespace {

@@ -1,38 +1,36 @@
 #pragma once
 
+#include <memory>
 #include <span>
 #include <vector>
 
 #include "data/matrix.hpp"
-#include "format/record.hpp"
+#include "support/buffer.hpp"
 
 namespace rpensemble::detail {
 
-/// A copy of some rows of a matrix, sparse if that was.
+/// A matrix that owns its values, which never change. Copies share them.
 class OwnedMatrix {
  public:
   OwnedMatrix() = default;
+  /// Some rows of X, sparse if that is.
   OwnedMatrix(const MatrixView& X, std::span<const std::int32_t> rows);
-  /// Dense, and in single precision if that costs no column the digits in which its rows differ.
-  static OwnedMatrix compact(const MatrixView& X, std::span<const std::int32_t> rows, Job& job);
   /// Dense, and only some columns, in ascending order.
   static OwnedMatrix of_columns(const MatrixView& X, std::span<const std::int32_t> columns);
+  /// Row-major.
+  template <class T>
+  OwnedMatrix(LargeArray<T> values, Index n_rows, Index n_columns)
+      : view_(values.data(), n_rows, n_columns),
+        storage_(std::make_shared<LargeArray<T>>(std::move(values))) {}
+  /// As in MatrixView::sparse_rows.
+  OwnedMatrix(std::vector<double> values, std::vector<std::int32_t> columns,
+              std::vector<Index> starts, Index n_columns);
 
-  OwnedMatrix(const Record& record, Index n_rows, Index n_columns);
-  void store(Record& record) const;
-
-  [[nodiscard]] MatrixView view() const;
+  [[nodiscard]] MatrixView view() const { return view_; }
 
  private:
-  OwnedMatrix(Index n_rows, Index n_columns) : n_rows_(n_rows), n_columns_(n_columns) {}
-
-  Index n_rows_ = 0;
-  Index n_columns_ = 0;
-  /// One of these holds the values.
-  std::vector<float> floats_;
-  std::vector<double> doubles_;
-  std::vector<std::int32_t> columns_;
-  std::vector<Index> starts_;
+  MatrixView view_;
+  std::shared_ptr<const void> storage_;
 };
 
 }  // namespace rpensemble::detail

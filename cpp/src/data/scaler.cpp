@@ -225,16 +225,15 @@ void Scaler::apply_sparse(const MatrixView& X, T* out) const {
 }
 
 template <class T>
-void Scaler::apply(const MatrixView& X, T* out) const {
-  if (X.is_sparse()) return apply_sparse(X, out);
-  const Index p = n_features();
+void Scaler::apply(const MatrixView& X, Index begin, Index width, T* out) const {
   with_values(X, [&](const auto* values) {
     using In = std::remove_cvref_t<decltype(*values)>;
-    for (Index first = 0; first < p; first += kWidth) {
-      const Index count = std::min(kWidth, p - first);
+    for (Index first = begin; first < begin + width; first += kWidth) {
+      const Index count = std::min(kWidth, begin + width - first);
       const std::int32_t* columns = &columns_[first];
       if (X.column_stride == 1 && columns[count - 1] - columns[0] == count - 1) {
-        scale(values + columns[0], X.row_stride, X.n_rows, first, count, out + first, p);
+        scale(values + columns[0], X.row_stride, X.n_rows, first, count, out + (first - begin),
+              width);
         continue;
       }
       // Scattered cells are first copied side by side.
@@ -246,14 +245,15 @@ void Scaler::apply(const MatrixView& X, T* out) const {
           const In* cell = values + row * X.row_stride + columns[j] * X.column_stride;
           for (Index i = 0; i < n; ++i) copy[i * count + j] = cell[i * X.row_stride];
         }
-        scale(copy.data(), count, n, first, count, out + row * p + first, p);
+        scale(copy.data(), count, n, first, count, out + row * width + (first - begin), width);
       }
     }
   });
 }
 
-template void Scaler::apply(const MatrixView&, float*) const;
-template void Scaler::apply(const MatrixView&, double*) const;
+template void Scaler::apply(const MatrixView&, Index, Index, float*) const;
+template void Scaler::apply(const MatrixView&, Index, Index, double*) const;
+template void Scaler::apply_sparse(const MatrixView&, float*) const;
 
 void Scaler::add_by_column(std::span<const double> by_feature, std::span<double> totals) const {
   std::vector<double> n_sharing(n_features(), 1);

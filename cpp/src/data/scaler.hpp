@@ -57,7 +57,12 @@ class Scaler {
 
   /// Writes rows x features, as floats or doubles.
   template <class T>
-  void apply(const MatrixView& X, T* out) const;
+  void apply(const MatrixView& X, T* out) const {
+    X.is_sparse() ? apply_sparse(X, out) : apply(X, 0, n_features(), out);
+  }
+  /// Writes rows x `width`: those features from `begin` on, of dense rows.
+  template <class T>
+  void apply(const MatrixView& X, Index begin, Index width, T* out) const;
   /// Scales some values of one feature.
   void apply(Index feature, std::span<const double> values, float* out) const;
 

@@ -15,6 +15,7 @@ constexpr Index kCacheSize = Index{1} << 24;
 /// A tile's coordinates in a span, and its remainders.
 struct EmbeddedRows {
   Buffer<float> values;
+  Index stride = 0;
 };
 
 }  // namespace
@@ -40,8 +41,7 @@ ScoreKind Ensemble::kind() const {
 }
 
 Reads Ensemble::reads() const {
-  if (shape_.support == 0)
-    return {.rows = space().span().rank == 0, .all_columns = space().span().rank > 0};
+  if (shape_.support == 0) return {.rows = true};
   std::vector<bool> used(space().n_features());
   for (const Member& member : parts_.members) {
     for (const Index feature : member.features) used[feature] = true;
@@ -110,13 +110,13 @@ const float* Ensemble::project(const Tile& tile, const Batch& batch, Scratch& sc
     if (space().span().rank > 0) {
       const auto embed = [&] {
         EmbeddedRows embedded;
-        space().embed(tile.columns, tile.stride, embedded.values);
+        embedded.stride = space().embed(tile.rows, n, embedded.values);
         return embedded;
       };
-      product.a = tile.cache.get<EmbeddedRows>(embed, reinterpret_cast<std::uintptr_t>(&space()))
-                      .values.data();
-      product.a_row_stride = 1;
-      product.a_column_stride = tile.stride;
+      const auto& embedded =
+          tile.cache.get<EmbeddedRows>(embed, reinterpret_cast<std::uintptr_t>(&space()));
+      product.a = embedded.values.data();
+      product.a_row_stride = embedded.stride;
     }
     multiply(product);
     return inputs;

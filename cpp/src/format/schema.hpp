@@ -15,7 +15,7 @@
   record(logarithm, "knee") \
   record(mark_gaps, "") \
   record(normal_scores, "knots heights") \
-  record(rank_rows, "") \
+  record(rank_rows, "n_bins") \
   record(soft_clip, "limit") \
   record(square_root, "") \
   record(standardise, "center factor*") \
@@ -44,7 +44,8 @@
          "projection n_active output class_counts costs space n_probes keys features weights* " \
          "settings* maps parameters sensitivities") \
   record(feature_space, "rank basis n_remainders remainder") \
-  record(reference, "values columns starts y groups proba class_counts ordered") \
+  record(reference, "values columns starts offsets* single halves y groups proba " \
+         "class_counts ordered") \
   record(trial, "base_index base n_components block_errors cv_error winners") \
   record(winners, "candidates settings losses") \
   record(neighborhood, "scaler dimension y costs points breaks_ties candidates errors " \

@@ -43,6 +43,13 @@ RP_INLINE void map_cells(float* values, Index n, const Function& function) {
   __builtin_memcpy(values + i, &rest, (n - i) * sizeof(float));
 }
 
+void standardise(float* __restrict row, Index width, const float* centers, const float* factors) {
+  for (Index j = 0; j < width; ++j) {
+    const float scaled = (row[j] - centers[j]) * factors[j];
+    row[j] = __builtin_isnan(scaled) != 0 ? 0 : min(max(scaled, -1e6F), 1e6F);
+  }
+}
+
 void soft_clip(float* values, Index n, float inverse_limit) {
   map_cells(values, n,
             [=](Floats x) { return x / sqrt(1 + x * x * (inverse_limit * inverse_limit)); });
@@ -85,6 +92,30 @@ void broken_lines(float* rows, Index n_rows, Index width, const float* knots, co
       });
     }
   }
+}
+
+/// The bits of a size grow about as its logarithm.
+Index bin_by_ratio(const float* values, Index n, Index n_bins, std::int32_t* __restrict bins) {
+  constexpr std::int32_t kSize = 0x7fffffff;
+  std::int32_t least = kSize;
+  std::int32_t most = 0;
+  std::int32_t signs = 0;
+  for (Index j = 0; j < n; ++j) {
+    const auto bits = bits_as<std::int32_t>(values[j]);
+    least = min(((bits & kSize) - 1) & kSize, least);
+    most = max(bits & kSize, most);
+    signs |= bits;
+  }
+  int shift = 0;
+  while ((most - least) >> shift >= n_bins) ++shift;
+  const std::int32_t used = 1 + (max(most - least, 0) >> shift);
+  const std::int32_t zero = signs < 0 ? used : 0;
+  for (Index j = 0; j < n; ++j) {
+    const auto bits = bits_as<std::int32_t>(values[j]);
+    const std::int32_t away = (bits & kSize) == 0 ? 0 : 1 + (((bits & kSize) - least) >> shift);
+    bins[j] = bits < 0 ? zero - away : zero + away;
+  }
+  return zero + used + 1;
 }
 
 void exponentials(float* values, Index n) {

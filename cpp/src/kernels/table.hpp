@@ -172,6 +172,8 @@ struct Table {
                        Index length, float* out, Index out_stride);
 
   void (*scale_columns)(const ColumnScaling&);
+  /// (x - center) * factor in place, within a million, and 0 for NaN.
+  void (*standardise)(float* row, Index width, const float* centers, const float* factors);
   /// x / sqrt(1 + (x / limit)^2), asinh(x / knee), and exp(x) for x <= 0, each in place.
   void (*soft_clip)(float* values, Index n, float inverse_limit);
   void (*asinh)(float* values, Index n, float inverse_knee);
@@ -180,6 +182,9 @@ struct Table {
   /// from the middle of knots[i][j] and knots[i + 1][j], in their distance, and at most a half.
   void (*broken_lines)(float* rows, Index n_rows, Index width, const float* knots,
                        const float* heights, Index n_pieces);
+  /// Gives each value a bin, in their order. Zeros have their own, and the range of the other sizes
+  /// is cut into n_bins of about equal ratio for either sign. Returns the number of bins in all.
+  Index (*bin_by_ratio)(const float* values, Index n, Index n_bins, std::int32_t* bins);
   /// out[j][i] = in[i][j]. Rows of `out` are padded with zeros to kMaxLanes.
   void (*transpose)(const float* in, Index in_stride, Index n_rows, Index n_columns, float* out,
                     Index out_stride);
@@ -242,6 +247,10 @@ struct Table {
   /// `offset`; it is padded with infinity to kMaxLanes.
   void (*search_table)(const PointTable&, const double* query, const float* lower_bounds,
                        double offset, Candidates&);
+  double (*squared_distance)(const double* a, const double* b, Index d);
+  /// Writes values - centers in single precision, and returns the sum of their squares.
+  float (*centre_and_round)(const double* values, const double* centers, Index n, float* out);
+  void (*add_to_doubles)(const float* values, Index n, double* totals);
   /// Sorts up to 64 candidates by distance into `distances` and `points`.
   void (*sort_few)(const Candidates&, double* distances, Index* points);
   /// The log of the sum of weights * exp(-squared distance / 2). Up to `own_weight` at distance 0

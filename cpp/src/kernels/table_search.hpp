@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/candidates.hpp"
+#include "kernels/product.hpp"
 
 namespace rpensemble::kernels {
 namespace {
@@ -17,6 +18,31 @@ RP_INLINE double squared_distance(const double* a, const double* b, Index d) {
   double sum = lane_sum(sums);
   for (; j < d; ++j) sum += (a[j] - b[j]) * (a[j] - b[j]);
   return sum;
+}
+
+/// Several sums hide each other's latency.
+double long_squared_distance(const double* a, const double* b, Index d) {
+  constexpr Index kPart = 128;
+  double sum = 0;
+  for (Index j = 0; j < d; j += kPart) sum += squared_distance(a + j, b + j, min(kPart, d - j));
+  return sum;
+}
+
+float centre_and_round(const double* values, const double* centers, Index n,
+                       float* __restrict out) {
+  for (Index j = 0; j < n; ++j)
+    out[j] = static_cast<float>(min(max(values[j] - centers[j], -1e16), 1e16));
+  Floats sums = {};
+  Index j = 0;
+  for (; j + kLanes <= n; j += kLanes)
+    sums = fma(load<Floats>(out + j), load<Floats>(out + j), sums);
+  float sum = sum_of_lanes(sums);
+  for (; j < n; ++j) sum += out[j] * out[j];
+  return sum;
+}
+
+void add_to_doubles(const float* values, Index n, double* __restrict totals) {
+  for (Index i = 0; i < n; ++i) totals[i] += values[i];
 }
 
 /// A lower bound that about k points reach: the k-th smallest of the minima of disjoint subsets.

@@ -30,7 +30,6 @@ void ReferenceFeatures::multiply(const float* rows, Index n, float* products,
 void Reads::add(const Reads& other) {
   rows = rows || other.rows;
   products = products || other.products;
-  all_columns = all_columns || other.all_columns;
   std::vector<std::int32_t> both;
   std::ranges::set_union(columns, other.columns, std::back_inserter(both));
   columns = std::move(both);

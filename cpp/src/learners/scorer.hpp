@@ -37,7 +37,6 @@ struct Reads {
 
   bool rows = false;
   bool products = false;
-  bool all_columns = false;
   /// Ascending.
   std::vector<std::int32_t> columns;
 };

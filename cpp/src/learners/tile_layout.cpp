@@ -9,8 +9,8 @@ namespace rpensemble::detail {
 TileLayout::TileLayout(Reads reads, Index n_features, bool only_listed)
     : reads_(std::move(reads)), n_features_(n_features), only_listed_(only_listed) {
   // Transposing is quicker than picking out more than a few of the cells.
-  if (!only_listed && 3 * std::ssize(reads_.columns) > n_features) reads_.all_columns = true;
-  if (reads_.all_columns) reads_.columns = {};
+  all_columns_ = !only_listed && 3 * std::ssize(reads_.columns) > n_features;
+  if (all_columns_) reads_.columns = {};
   if (reads_.columns.empty()) return;
   places_.resize(n_features);
   for (std::int32_t i = 0; i < std::ssize(reads_.columns); ++i) places_[reads_.columns[i]] = i;
@@ -28,9 +28,9 @@ void TileLayout::fill(Tile& tile, const float* rows, Index n, const ReferenceFea
     tile.products = products;
     tile.squares = scratch.squares.data();
   }
-  const Index count = reads_.all_columns ? n_features_ : std::ssize(reads_.columns);
+  const Index count = all_columns_ ? n_features_ : std::ssize(reads_.columns);
   if (count == 0) return;
-  if (!reads_.all_columns && !only_listed_) {
+  if (!all_columns_ && !only_listed_) {
     float* picked = room(scratch.picked, n * count);
     for (Index i = 0; i < n; ++i) {
       const float* row = rows + i * n_features_;

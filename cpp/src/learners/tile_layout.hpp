@@ -29,6 +29,7 @@ class TileLayout {
   Reads reads_;
   Index n_features_;
   bool only_listed_;
+  bool all_columns_;
   std::vector<std::int32_t> places_;
 };
 

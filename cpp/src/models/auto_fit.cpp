@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "stack/reference_choice.hpp"
+
 namespace rpensemble::detail {
 
 Problem auto_problem(const DistinctRows& rows, const CrossValidation& cv, Key seed,

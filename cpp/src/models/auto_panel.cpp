@@ -4,6 +4,7 @@
 
 #include "inference/forward_selection.hpp"
 #include "stack/importances.hpp"
+#include "stack/reference_choice.hpp"
 
 namespace rpensemble::detail {
 namespace {

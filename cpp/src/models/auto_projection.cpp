@@ -5,6 +5,7 @@
 #include "inference/labelings.hpp"
 #include "models/auto_panel.hpp"
 #include "models/ensemble_model.hpp"
+#include "stack/reference_choice.hpp"
 
 namespace rpensemble {
 namespace detail {

@@ -54,12 +54,12 @@ struct LocalModel : NeighborsModel {
       for (double& value : values) value = std::pow(value / density_max, exponent());
       return values;
     }
-    return estimated_crowding(*estimate, neighborhood.scaled(X, job), false, job);
+    return estimated_crowding(*estimate, neighborhood.queries(X), false, job);
   }
 
   [[nodiscard]] std::vector<double> estimated_crowding(const KernelDensity& kernels,
-                                                       const std::vector<double>& points,
-                                                       bool as_new, Job& job) const {
+                                                       const Queries& points, bool as_new,
+                                                       Job& job) const {
     std::vector<double> values = kernels.log_relative(points, as_new, job);
     for (double& value : values) value = std::exp(value * exponent());
     return values;
@@ -70,7 +70,8 @@ struct LocalModel : NeighborsModel {
   void with_local_k(const MatrixView& X, Job& job, const Use& use) const {
     const Index n = neighborhood.n_rows();
     const double factor = k_scale * std::pow(static_cast<double>(n), exponent());
-    const Index step = ceil_div(Index{1} << 20, n_features);
+    // The caller's density is given a copy of the rows.
+    const Index step = ceil_div(Index{1} << 20, estimate ? 4 : n_features);
     for (Index first = 0; first < X.n_rows; first += step) {
       const MatrixView rows = row_range(X, first, std::min(X.n_rows, first + step));
       std::vector<Index> ks;
@@ -132,19 +133,12 @@ void fit_density(LocalModel& model, const MatrixView& X, const LocalNeighborsOpt
 std::vector<double> held_out_crowding(const LocalModel& model, const MatrixView& X,
                                       const std::vector<Split>& splits, Job& job) {
   if (!model.estimate) return model.crowding(X, job);
-  const Index d = model.neighborhood.index.dimension();
-  const std::vector<double> all = model.neighborhood.index.points();
-  std::vector<double> points;
-  for (const Split& split : splits) {
-    for (const Index row : split.test)
-      points.insert(points.end(), &all[row * d], &all[row * d] + d);
-  }
-  const std::vector<double> values = model.estimated_crowding(*model.estimate, points, true, job);
+  Rows rows;
+  for (const Split& split : splits) rows.insert(rows.end(), split.test.begin(), split.test.end());
+  const std::vector<double> values =
+      model.estimated_crowding(*model.estimate, model.neighborhood.index.queries(rows), true, job);
   std::vector<double> by_row(X.n_rows);
-  auto next = values.begin();
-  for (const Split& split : splits) {
-    for (const Index row : split.test) by_row[row] = *next++;
-  }
+  for (std::size_t i = 0; i < rows.size(); ++i) by_row[rows[i]] = values[i];
   return by_row;
 }
 

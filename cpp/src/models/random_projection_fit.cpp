@@ -8,6 +8,7 @@
 #include "models/random_projection_options.hpp"
 #include "stack/driver.hpp"
 #include "stack/monte_carlo.hpp"
+#include "stack/reference_choice.hpp"
 #include "stack/threshold.hpp"
 
 namespace rpensemble {

@@ -24,6 +24,7 @@ ClassCounts::ClassCounts(const DistinctPoints& points, std::span<const int> y, I
       point_of_[row] = point;
       count_of_[row] = entry;
     }
+    classes_.push_back(std::ssize(counts_) == starts_.back() + 1 ? counts_.back().label : -1);
     starts_.push_back(static_cast<std::int32_t>(counts_.size()));
   }
   if (std::ssize(counts_) == points.size()) starts_ = {};

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "neighbors/neighbor_index.hpp"
+#include "neighbors/searcher.hpp"
 
 namespace rpensemble::detail {
 
@@ -33,9 +33,8 @@ class ClassCounts {
 
   /// Takes rows out of the vote, for cross-validation, or lets them back in.
   void set_voting(std::span<const std::int32_t> rows, bool voting);
-  /// For Searcher::search; null until some row has been taken out.
-  [[nodiscard]] const double* penalties() const {
-    return penalties_.empty() ? nullptr : penalties_.data();
+  [[nodiscard]] Voters voters() const {
+    return {penalties_.empty() ? nullptr : penalties_.data(), classes_.data()};
   }
 
   /// votes[i][class] of the ks[i] nearest rows, for ascending ks.
@@ -66,6 +65,7 @@ class ClassCounts {
   std::vector<std::int32_t> point_of_;
   std::vector<std::int32_t> count_of_;
   std::vector<double> penalties_;
+  std::vector<std::int32_t> classes_;
 };
 
 }  // namespace rpensemble::detail

@@ -18,35 +18,36 @@ constexpr Index kMostExactPoints = 4096;
 
 }  // namespace
 
-KernelDensity::KernelDensity(const std::vector<double>& points, Index d, Job& job)
-    : inverse_bandwidths_(d), centers_(points.size()), masses_(points.size() / d, 1.0) {
+KernelDensity::KernelDensity(std::vector<double> points, Index d, Job& job)
+    : inverse_bandwidths_(d), centers_(std::move(points)), masses_(centers_.size() / d, 1.0) {
   // h_j = min(sd, IQR / 1.349) (4 / ((d + 2) m))^(1 / (d + 4)), over the columns that vary.
   const Index m = std::ssize(masses_);
   const auto size = static_cast<double>(m);
   for_each_sorted_column(
-      MatrixView(points.data(), m, d), numbers_below(d), job, [&](Index j, const Column& column) {
+      MatrixView(centers_.data(), m, d), numbers_below(d), job, [&](Index j, const Column& column) {
         if (is_rounding_noise(column.values, column.values.front(), column.values.back())) return;
         const auto values = Eigen::VectorXd::Map(column.values.data(), m);
+        const double unit = column.values.back() - column.values.front();
         const double sample_deviation =
-            (values.array() - values.mean()).matrix().stableNorm() / std::sqrt(size - 1);
+            unit * ((values.array() - values.mean()) / unit).matrix().norm() / std::sqrt(size - 1);
         const double robust =
             (quantile(column, 0.75) - quantile(column, 0.25)) / kNormalQuartileRange;
         inverse_bandwidths_[j] =
             1 / (robust > 0 ? std::min(sample_deviation, robust) : sample_deviation);
       });
   const auto varying = static_cast<double>(d - std::ranges::count(inverse_bandwidths_, 0.0));
-  for (double& inverse : inverse_bandwidths_) {
-    inverse = std::min(inverse * std::pow((varying + 2) * size / 4, 1 / (varying + 4)), 1e140);
-  }
-  for (Index i = 0; i < m; ++i) in_bandwidths(&points[i * d], &centers_[i * d]);
-  if (m > kMostExactPoints) merge_cells();
-  build_tree(job);
+  const double factor = std::pow((varying + 2) * size / 4, 1 / (varying + 4));
+  for (double& inverse : inverse_bandwidths_) inverse = std::min(inverse * factor, 1e140);
+  to_bandwidths(centers_.data(), m, 0, d);
+  if (m > kMostExactPoints && !is_wide()) merge_cells();
+  build_index(job);
   find_peak(job);
 }
 
-void KernelDensity::in_bandwidths(const double* point, double* out) const {
-  for (Index j = 0; j < n_columns(); ++j) {
-    out[j] = std::clamp(point[j] * inverse_bandwidths_[j], -1e140, 1e140);
+void KernelDensity::to_bandwidths(double* points, Index n, Index first, Index count) const {
+  for (Index i = 0; i < n; ++i) {
+    auto own = Eigen::ArrayXd::Map(points + i * count, count);
+    own = (own * Eigen::ArrayXd::Map(&inverse_bandwidths_[first], count)).max(-1e140).min(1e140);
   }
 }
 
@@ -71,7 +72,12 @@ void KernelDensity::merge_cells() {
   centers_ = std::move(centroids);
 }
 
-void KernelDensity::build_tree(Job& job) {
+void KernelDensity::build_index(Job& job) {
+  if (is_wide()) {
+    wide_ = WideTable(std::move(centers_), n_columns(), job);
+    tree_order_ = numbers_below(std::ssize(masses_));
+    return;
+  }
   tree_ = BoxTree(centers_, n_columns(), tree_order_, job);
   tree_masses_.assign(round_up(std::ssize(masses_), kernels::kLeafSize), 0);
   for (Index i = 0; i < std::ssize(masses_); ++i) tree_masses_[i] = masses_[tree_order_[i]];
@@ -82,18 +88,20 @@ void KernelDensity::find_peak(Job& job) {
   constexpr Index kNearPeak = 512;
   const Index d = n_columns();
   const Index m = std::ssize(masses_);
-  const auto highest = [&](const std::vector<Index>& centers) {
-    std::vector<double> values(centers.size());
-    job.for_each(std::ssize(centers), nanoseconds() * static_cast<double>(centers.size()),
-                 [&](Index i, Index) { values[i] = log_sum(&centers_[centers[i] * d], false); });
+  const auto highest = [&](const std::vector<Index>& chosen) {
+    const auto write = [&](Index begin, Index end, Index first, Index count, double* out) {
+      for (Index i = begin; i < end; ++i)
+        out = std::copy_n(&centers()[chosen[i] * d + first], count, out);
+    };
+    const std::vector<double> values = log_sums({std::ssize(chosen), write}, false, job);
     log_peak_ = std::ranges::max(values);
-    return centers[first_largest(values)];
+    return chosen[first_largest(values)];
   };
   std::vector<Index> spread(std::min(m, kMostExactPoints));
   for (Index i = 0; i < std::ssize(spread); ++i)
     spread[i] = tree_order_[i * m / std::ssize(spread)];
   const Index best = highest(spread);
-  if (m <= kMostExactPoints) return;
+  if (m <= kMostExactPoints || is_wide()) return;
 
   std::vector<double> distances(m + 2 * kernels::kLeafSize);
   std::vector<Index> near(distances.size());
@@ -114,35 +122,71 @@ KernelDensity::KernelDensity(const Record& record, Index d)
                      std::ssize(centers_) == std::ssize(masses_) * d && are_coordinates(centers_),
                  "density estimate");
   Job job({});
-  build_tree(job);
+  build_index(job);
 }
 
 Record KernelDensity::record() const {
   Record record("kernel_density");
-  record.set("inverse_bandwidths", inverse_bandwidths_).set("centers", centers_);
+  record.set("inverse_bandwidths", inverse_bandwidths_).set("centers", centers());
   record.set("masses", masses_).set("log_peak", log_peak_);
   return record;
 }
 
-double KernelDensity::log_sum(const double* point_in_bandwidths, bool as_new) const {
-  return kernels::active().log_kernel_sum(tree_.view(), tree_masses_.data(), point_in_bandwidths,
-                                          as_new ? 1 : 0);
+/// Only a centre that may be the point itself is measured exactly.
+void KernelDensity::log_sums_by_table(const Queries& points, Index begin, Index end, bool as_new,
+                                      double* out, Job& job) const {
+  const Index m = std::ssize(masses_);
+  WideTable::Estimates found = wide_.estimate(points, begin, end, job);
+  std::vector<double> exact;
+  for (Index i = 0; i < end - begin; ++i) {
+    auto distances = Eigen::ArrayXd::Map(&found.distances[i * m], m);
+    bool has_own = as_new;
+    exact.clear();
+    for (Index j = 0; j < m; ++j) {
+      if (distances[j] > 1000 * (found.margins[i] + wide_.margin(j))) continue;
+      if (exact.empty()) {
+        exact.resize(n_columns());
+        points.write(begin + i, begin + i + 1, 0, n_columns(), exact.data());
+      }
+      distances[j] = wide_.measure(exact.data(), j);
+      if (distances[j] == 0 && masses_[j] == 1 && std::exchange(has_own, false))
+        distances[j] = 1e300;
+    }
+    const double nearest = distances.minCoeff();
+    out[i] = std::log((((nearest - distances) / 2).max(-60.0).exp() *
+                       Eigen::ArrayXd::Map(masses_.data(), m))
+                          .sum()) -
+             nearest / 2;
+  }
 }
 
-std::vector<double> KernelDensity::log_relative(const std::vector<double>& points, bool as_new,
-                                                Job& job) const {
+std::vector<double> KernelDensity::log_sums(const Queries& points, bool as_new, Job& job) const {
   const Index d = n_columns();
-  const Index n = std::ssize(points) / d;
-  std::vector<double> values(n);
+  std::vector<double> values(points.n);
   const auto evaluate = [&](Index begin, Index end, Index) {
-    std::vector<double> queries((end - begin) * d);
-    for (Index i = begin; i < end; ++i) in_bandwidths(&points[i * d], &queries[(i - begin) * d]);
-    for (const Index i : tree_.coherent_order(queries.data(), end - begin)) {
-      values[begin + i] = log_sum(&queries[i * d], as_new) - log_peak_;
+    if (is_wide()) return log_sums_by_table(points, begin, end, as_new, &values[begin], job);
+    std::vector<double> own((end - begin) * d);
+    points.write(begin, end, 0, d, own.data());
+    for (const Index i : tree_.coherent_order(own.data(), end - begin)) {
+      values[begin + i] = kernels::active().log_kernel_sum(tree_.view(), tree_masses_.data(),
+                                                           &own[i * d], as_new ? 1 : 0);
     }
   };
-  job.for_ranges(n, rows_per_task(n, d, nanoseconds(), job), nanoseconds() * static_cast<double>(n),
-                 evaluate);
+  job.for_ranges(points.n,
+                 is_wide() ? wide_.queries_per_task(points.n, job)
+                           : short_queries_per_task(points.n, d, nanoseconds(), job),
+                 nanoseconds() * static_cast<double>(points.n), evaluate);
+  return values;
+}
+
+std::vector<double> KernelDensity::log_relative(const Queries& points, bool as_new,
+                                                Job& job) const {
+  const auto write = [&](Index begin, Index end, Index first, Index count, double* out) {
+    points.write(begin, end, first, count, out);
+    to_bandwidths(out, end - begin, first, count);
+  };
+  std::vector<double> values = log_sums({points.n, write}, as_new, job);
+  for (double& value : values) value -= log_peak_;
   return values;
 }
 

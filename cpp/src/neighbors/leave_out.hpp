@@ -28,15 +28,14 @@ class LeaveOut {
     });
   }
 
-  /// Calls visit(nearest) with the k nearest to training row `row` at `point`. Until the next call,
+  /// Visits a training row with its k nearest. Until the next call,
   /// class_counts() leaves out the same rows.
-  template <class Visit>
-  void search(Searcher& searcher, const NeighborIndex& index, const double* point, std::int32_t row,
-              Index k, const Visit& visit) {
+  void search(Searcher& searcher, const NeighborIndex& index, const std::int32_t& row, Index k,
+              const Searcher::Visit& visit, Job& job) {
     if (absent_.empty() || groups_.empty() || groups_[absent_[0]] != groups_[row]) leave_out(row);
     searcher.search(
-        index, point, 1, class_counts_.penalties(), [&](Index) { return k; },
-        [&](Index, const Nearest& nearest) { visit(nearest); });
+        index, index.queries({&row, 1}), 0, 1, class_counts_.voters(), [&](Index) { return k; },
+        visit, job);
   }
 
  private:

@@ -17,12 +17,6 @@ void require_dense(const MatrixView& X) {
 
 }  // namespace
 
-Index rows_per_task(Index n, Index d, double nanoseconds, const Job& job) {
-  const Index balanced = job.n_threads() > 1 ? ceil_div(n, 4 * job.n_threads()) : n;
-  return std::max<Index>(
-      1, std::min({balanced, static_cast<Index>(5e7 / nanoseconds), (Index{1} << 20) / d}));
-}
-
 bool are_coordinates(const std::vector<double>& values) {
   return std::ranges::all_of(values, [](double value) { return std::abs(value) < 1e145; });
 }
@@ -47,56 +41,46 @@ Neighborhood::Neighborhood(const Record& record, Index n_columns, Index n_classe
       y(record.list<int>("y")),
       costs(record.list<double>("costs", n_classes)),
       breaks_ties(record.between("breaks_ties", false, true)) {
-  const auto points = record.list<double>("points", n_rows() * scaler.n_features());
+  auto points = record.list<double>("points", n_rows() * scaler.n_features());
   require_stored(
       !y.empty() && all_below(y, n_classes) && are_coordinates(points) && !scaler.keeps_gaps(),
       "training rows");
   Job job({});
-  index = NeighborIndex(points, scaler.n_features(), job);
+  index = NeighborIndex(std::move(points), scaler.n_features(), job);
   class_counts = ClassCounts(index.distinct(), y, n_classes);
 }
 
-std::vector<double> Neighborhood::scaled(const MatrixView& X, Job& job) const {
+Queries Neighborhood::queries(const MatrixView& X) const {
   require_dense(X);
-  std::vector<double> points(X.n_rows * scaler.n_features());
+  return {X.n_rows, [this, X](Index begin, Index end, Index first, Index count, double* out) {
+            scaler.apply(row_range(X, begin, end), first, count, out);
+          }};
+}
+
+std::vector<double> Neighborhood::scaled(const MatrixView& X, Job& job) const {
+  const Queries rows = queries(X);
   const Index d = scaler.n_features();
-  job.for_ranges(X.n_rows, ceil_div(Index{1} << 18, d), static_cast<double>(points.size()),
-                 [&](Index begin, Index end, Index) {
-                   scaler.apply(row_range(X, begin, end), &points[begin * d]);
-                 });
+  std::vector<double> points(X.n_rows * d);
+  job.for_ranges(
+      X.n_rows, ceil_div(Index{1} << 18, d), static_cast<double>(points.size()),
+      [&](Index begin, Index end, Index) { rows.write(begin, end, 0, d, &points[begin * d]); });
   return points;
 }
 
-void Neighborhood::search_points(Index n, const std::function<void(Index, Index, double*)>& place,
-                                 const std::function<Index(Index)>& k_of, Index largest_k,
-                                 const Visit& visit, Job& job) const {
-  const Index d = index.dimension();
-  const double nanoseconds = index.nanoseconds(largest_k);
+void Neighborhood::search(const Queries& queries, const Voters& voters, const Searcher::Sizes& k_of,
+                          Index largest_k, const Searcher::Visit& visit, Job& job) const {
   std::vector<Searcher> searchers(job.n_threads());
-  std::vector<Buffer<double>> buffers(job.n_threads());
-  const auto search_range = [&](Index begin, Index end, Index thread) {
-    double* points = room(buffers[thread], (end - begin) * d);
-    place(begin, end, points);
-    searchers[thread].search(
-        index, points, end - begin, nullptr, [&](Index i) { return k_of(begin + i); },
-        [&](Index i, const Nearest& nearest) {
-          if (i % 256 == 255) job.checkpoint();
-          visit(begin + i, nearest);
-        });
-    job.advance(end - begin);
+  const Searcher::Visit checked = [&](Index i, const Nearest& nearest) {
+    if (i % 256 == 255) job.checkpoint();
+    visit(i, nearest);
   };
-  job.plan(n);
-  job.for_ranges(n, rows_per_task(n, d, nanoseconds, job), nanoseconds * static_cast<double>(n),
-                 search_range);
-}
-
-void Neighborhood::search(const MatrixView& X, const std::function<Index(Index)>& k_of,
-                          Index largest_k, const Visit& visit, Job& job) const {
-  require_dense(X);
-  const auto place = [&](Index begin, Index end, double* out) {
-    scaler.apply(row_range(X, begin, end), out);
-  };
-  search_points(X.n_rows, place, k_of, largest_k, visit, job);
+  job.plan(queries.n);
+  job.for_ranges(queries.n, index.queries_per_task(queries.n, largest_k, job),
+                 index.nanoseconds(largest_k) * static_cast<double>(queries.n),
+                 [&](Index begin, Index end, Index thread) {
+                   searchers[thread].search(index, queries, begin, end, voters, k_of, checked, job);
+                   job.advance(end - begin);
+                 });
 }
 
 void Neighborhood::list_rows(const Nearest& nearest, Index k, Index skipped_row, double* distances,
@@ -119,22 +103,18 @@ Neighbors Neighborhood::kneighbors(const MatrixView& X, Index k, Job& job) const
   const auto list = [&](Index row, const Nearest& nearest) {
     list_rows(nearest, k, -1, &result.distances[row * k], &result.rows[row * k]);
   };
-  search(X, [k](Index) { return k; }, k, list, job);
+  search(queries(X), {}, [k](Index) { return k; }, k, list, job);
   return result;
 }
 
 Neighbors Neighborhood::kneighbors(Index k, Job& job) const {
   require_range("n_neighbors", k, 1, n_rows() - 1);
   Neighbors result = {std::vector<double>(n_rows() * k), std::vector<Index>(n_rows() * k)};
-  const std::vector<double> points = index.points();
-  const Index d = index.dimension();
-  const auto place = [&](Index begin, Index end, double* out) {
-    std::copy_n(&points[begin * d], (end - begin) * d, out);
-  };
   const auto list = [&](Index row, const Nearest& nearest) {
     list_rows(nearest, k, row, &result.distances[row * k], &result.rows[row * k]);
   };
-  search_points(n_rows(), place, [k](Index) { return k + 1; }, k + 1, list, job);
+  search(
+      index.queries(numbers_below(n_rows())), {}, [k](Index) { return k + 1; }, k + 1, list, job);
   return result;
 }
 
@@ -150,22 +130,23 @@ void Neighborhood::classify(const MatrixView& X, const std::function<Index(Index
     for (Index k = 0; k < n_classes(); ++k) own[k] = std::max(own[k], 0.0) * costs[k];
     normalise_votes(own);
     if (!breaks_ties || class_counts.break_tie(nearest, k_of(row), own)) return;
-    std::vector<double> point(index.dimension());
-    scaler.apply(row_range(X, row, row + 1), point.data());
     Searcher searcher;
     bool settled = false;
     for (Index reach = std::ssize(nearest.points); !settled;) {
       reach = 2 * reach + 16;
       searcher.search(
-          index, point.data(), 1, nullptr, [=](Index) { return reach; },
+          index, queries(X), row, row + 1, class_counts.voters(), [=](Index) { return reach; },
           [&](Index, const Nearest& further) {
             // Where all rows have voted, the nearest decides.
             settled = class_counts.break_tie(further, k_of(row), own) ||
                       (reach >= n_points && (class_counts.break_tie(further, 0, own), true));
-          });
+          },
+          job);
     }
   };
-  search(X, [&](Index row) { return k_of(row) + 1; }, largest_k + 1, visit, job);
+  search(
+      queries(X), class_counts.voters(), [&](Index row) { return k_of(row) + 1; }, largest_k + 1,
+      visit, job);
 }
 
 Record Neighborhood::record() const {

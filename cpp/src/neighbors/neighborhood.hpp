@@ -12,8 +12,6 @@ namespace rpensemble::detail {
 
 /// Labelled, scaled and indexed training rows: what both neighbour classifiers predict from.
 struct Neighborhood {
-  using Visit = std::function<void(Index row, const Nearest& nearest)>;
-
   Neighborhood() = default;
   Neighborhood(const MatrixView& X, const Labels& labels, Scaling scaling,
                const ClassWeight& class_weight, Job& job);
@@ -24,9 +22,8 @@ struct Neighborhood {
   /// Row-major scaled rows.
   [[nodiscard]] std::vector<double> scaled(const MatrixView& X, Job& job) const;
 
-  /// Finds k_of(row) neighbours of each row of X, in parallel and in bounded memory.
-  void search(const MatrixView& X, const std::function<Index(Index)>& k_of, Index largest_k,
-              const Visit& visit, Job& job) const;
+  /// The same on demand. X has to outlive the result.
+  [[nodiscard]] Queries queries(const MatrixView& X) const;
   [[nodiscard]] Neighbors kneighbors(const MatrixView& X, Index k, Job& job) const;
   /// Of each training row among the others.
   [[nodiscard]] Neighbors kneighbors(Index k, Job& job) const;
@@ -51,16 +48,12 @@ struct Neighborhood {
   ClassCounts class_counts;
 
  private:
-  /// The same for n points, which place(begin, end, out) writes a range at a time.
-  void search_points(Index n, const std::function<void(Index, Index, double*)>& place,
-                     const std::function<Index(Index)>& k_of, Index largest_k, const Visit& visit,
-                     Job& job) const;
+  /// Finds k_of(row) neighbours of each query, in parallel and in bounded memory.
+  void search(const Queries& queries, const Voters& voters, const Searcher::Sizes& k_of,
+              Index largest_k, const Searcher::Visit& visit, Job& job) const;
   void list_rows(const Nearest& nearest, Index k, Index skipped_row, double* distances,
                  Index* rows) const;
 };
-
-/// Tasks of at most 50 ms and 8 MB. Long ones search faster, since they can sort their queries.
-Index rows_per_task(Index n, Index d, double nanoseconds, const Job& job);
 
 /// Whether stored values are small enough for their squared distances to stay finite.
 bool are_coordinates(const std::vector<double>& values);

@@ -29,7 +29,6 @@ std::optional<Index> plugin_k(const Neighborhood& neighborhood, const Labels& la
 
   Rows rows = subsample(numbers_below(neighborhood.n_rows()), kMostPilotRows, labels,
                         derive(seed, Stream::subsample));
-  const std::vector<double> points = neighborhood.index.points();
   LeaveOut leave_out(neighborhood.class_counts, labels.groups);
   leave_out.sort_for_search(rows);
   Searcher searcher;
@@ -38,9 +37,11 @@ std::optional<Index> plugin_k(const Neighborhood& neighborhood, const Labels& la
   job.for_each(std::ssize(rows), 0, [&](Index i, Index) {
     std::array<double, 4> votes = {};
     leave_out.search(
-        searcher, neighborhood.index, &points[rows[i] * neighborhood.index.dimension()], rows[i],
-        ks.back(),
-        [&](const Nearest& nearest) { leave_out.class_counts().count(nearest, ks, votes.data()); });
+        searcher, neighborhood.index, rows[i], ks.back(),
+        [&](Index, const Nearest& nearest) {
+          leave_out.class_counts().count(nearest, ks, votes.data());
+        },
+        job);
     const double share = votes[2] / large;
     if (large * std::pow(share - 0.5, 2) > kChiSquared95 * share * (1 - share)) return;
     sum += std::pow(share - votes[0] / small, 2);

@@ -3,20 +3,26 @@
 #include <algorithm>
 #include <limits>
 
+#include "data/columns.hpp"
 #include "kernels/dispatch.hpp"
-#include "support/median.hpp"
 
 namespace rpensemble::detail {
 
-PointTable::PointTable(std::vector<double> points, Index d)
-    : n_(std::ssize(points) / d), d_(d), points_(std::move(points)), center_(d) {
-  // Rounding errors grow with the distance from the centre, and a median ignores outliers.
-  std::vector<double> sample(std::min<Index>(n_, 15));
-  const Index size = std::ssize(sample);
-  for (Index j = 0; j < d; ++j) {
-    for (Index i = 0; i < size; ++i) sample[i] = points_[i * n_ / size * d + j];
-    center_[j] = upper_median(sample);
-  }
+std::vector<double> robust_center(const std::vector<double>& points, Index d, Job& job) {
+  const Index n = std::ssize(points) / d;
+  const Index size = std::min<Index>(n, 15);
+  std::vector<double> center(d);
+  for_each_sorted_column(
+      {points.data(), size, d, n / size * d, 1}, numbers_below(d), job,
+      [&](Index j, const Column& sorted) { center[j] = sorted.values[size / 2]; });
+  return center;
+}
+
+PointTable::PointTable(std::vector<double> points, Index d, Job& job)
+    : n_(std::ssize(points) / d),
+      d_(d),
+      points_(std::move(points)),
+      center_(robust_center(points_, d, job)) {
   panels_.resize(stride() * (d + 1));
   for (Index i = 0; i < stride(); ++i) {
     float* column = &panels_[i / kPanel * kPanel * (d + 1) + i % kPanel];

@@ -4,15 +4,20 @@
 
 #include "kernels/table.hpp"
 #include "support/buffer.hpp"
+#include "support/job.hpp"
 
 namespace rpensemble::detail {
+
+/// Rounding errors grow with the distance from the centre. This one ignores outliers, and keeps
+/// whole numbers whole.
+std::vector<double> robust_center(const std::vector<double>& points, Index d, Job& job);
 
 /// Points for brute force, with a single-precision copy that bounds their distances from below.
 class PointTable {
  public:
   PointTable() = default;
   /// `points` is row-major.
-  PointTable(std::vector<double> points, Index d);
+  PointTable(std::vector<double> points, Index d, Job& job);
 
   [[nodiscard]] kernels::PointTable view() const { return {n_, d_, points_.data()}; }
   /// The length of a row of bounds.

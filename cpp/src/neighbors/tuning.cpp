@@ -117,17 +117,14 @@ TuningCurve Validation::score(std::vector<double> candidates, const Reach& reach
   const Index n_candidates = std::ssize(candidates);
   TuningCurve curve = {std::move(candidates), std::vector<double>(n_candidates)};
   const NeighborIndex& index = neighborhood_.index;
-  const Index d = index.dimension();
   const Index n_classes = neighborhood_.n_classes();
   const std::vector<double>& costs = neighborhood_.costs;
-  const std::vector<double> points = index.points();
   const double nanoseconds = index.nanoseconds(largest_reach_);
   ClassCounts class_counts = neighborhood_.class_counts;
 
   // Whole counts, by true class, add up the same on any number of threads.
   struct Scratch {
     Searcher searcher;
-    Buffer<double> queries;
     Buffer<double> votes;
     Buffer<Index> mistakes;
   };
@@ -145,13 +142,11 @@ TuningCurve Validation::score(std::vector<double> candidates, const Reach& reach
     class_counts.set_voting(absent, false);
     const auto score_rows = [&](Index begin, Index end, Index thread) {
       Scratch& scratch = scratches[thread];
-      double* queries = room(scratch.queries, (end - begin) * d);
       double* votes = room(scratch.votes, n_candidates * n_classes);
       Index* mistakes = room(scratch.mistakes, n_candidates * n_classes);
-      const std::int32_t* rows = &split.test[begin];
-      for (Index i = 0; i < end - begin; ++i) std::copy_n(&points[rows[i] * d], d, queries + i * d);
+      const std::int32_t* rows = split.test.data();
       scratch.searcher.search(
-          index, queries, end - begin, class_counts.penalties(),
+          index, index.queries(split.test), begin, end, class_counts.voters(),
           [&](Index i) { return reach(rows[i], n_train) + kSpareNeighbors; },
           [&](Index i, const Nearest& nearest) {
             std::array<Index, kGridSize> sizes = {};
@@ -162,10 +157,11 @@ TuningCurve Validation::score(std::vector<double> candidates, const Reach& reach
                   mistake_parts(std::span(votes + c * n_classes, n_classes), costs, truth,
                                 class_counts, nearest, sizes[c]);
             }
-          });
+          },
+          job);
       job.advance(end - begin);
     };
-    job.for_ranges(n_test, rows_per_task(n_test, d, nanoseconds, job),
+    job.for_ranges(n_test, index.queries_per_task(n_test, largest_reach_, job),
                    nanoseconds * static_cast<double>(n_test), score_rows);
     class_counts.set_voting(absent, true);
   }

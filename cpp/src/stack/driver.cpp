@@ -88,27 +88,4 @@ StackFit build_stack(const Calibrator& calibrator, const std::vector<FamilyFit>&
   return result;
 }
 
-void keep_reference(Stack& stack, const MatrixView& X, const Problem& problem,
-                    const DistinctRows& rows, bool ordered, Job& job) {
-  const Labels labels(problem.labels, problem.reference);
-  Reference reference = {.rows = OwnedMatrix::compact(X, problem.reference, job),
-                         .y = labels.y,
-                         .groups = labels.groups,
-                         .class_counts = problem.labels.counts,
-                         .ordered = ordered};
-  if (stack.cross_fit) {
-    const Index n_classes = problem.n_classes();
-    for (const Index row : problem.reference) {
-      std::copy_n(&stack.cross_fit->proba[rows.first_copy(row) * n_classes], n_classes,
-                  std::back_inserter(reference.proba));
-    }
-  }
-  stack.reference = std::make_shared<Reference>(std::move(reference));
-}
-
-void choose_reference(Problem& problem, Index most, Key seed) {
-  problem.reference = subsample(numbers_below(problem.n_rows()), most, problem.labels,
-                                derive(seed, Stream::reference));
-}
-
 }  // namespace rpensemble::detail

@@ -34,11 +34,4 @@ StackFit build_stack(const Calibrator& calibrator, const std::vector<FamilyFit>&
                      const DistinctRows& rows, const std::vector<double>& costs,
                      std::optional<Index> chosen, Job& job);
 
-/// Sets stack.reference to the problem's reference rows, from X.
-void keep_reference(Stack& stack, const MatrixView& X, const Problem& problem,
-                    const DistinctRows& rows, bool ordered, Job& job);
-
-/// Sets problem.reference to at most about so many rows.
-void choose_reference(Problem& problem, Index most, Key seed);
-
 }  // namespace rpensemble::detail

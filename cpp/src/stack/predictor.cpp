@@ -13,6 +13,7 @@ constexpr Index kTileSize = Index{1} << 22;
 }  // namespace
 
 struct Predictor::Scratch {
+  Buffer<float> scaled;
   Buffer<float> rows;
   TileLayout::Scratch layout;
   Buffer<double> scores;
@@ -31,6 +32,9 @@ Predictor::Predictor(Stack stack, Job& job) : stack_(std::move(stack)) {
     const Index row_size = branch.applied.n_features() + kernels::kMaxLanes * stack_.n_classes();
     tile_rows_ = std::min(tile_rows_, round_up(ceil_div(kTileSize, row_size), kernels::kMaxLanes));
     nanoseconds_per_row_ += static_cast<double>(branch.applied.n_features());
+    const auto scaler_of = [](const Branch& other) { return other.applied.scaler; };
+    if (std::ranges::count(branches_, scaler_of(branch), scaler_of) > 1)
+      shared_scaler_ = scaler_of(branch);
   }
 }
 
@@ -42,8 +46,7 @@ void Predictor::add_branch(const std::shared_ptr<const Transform>& transform, Jo
     families.push_back(m);
     reads.add(stack_.families[m].scorer->reads());
   }
-  const bool only_listed =
-      transform->is_cellwise() && !reads.rows && !reads.products && !reads.all_columns;
+  const bool only_listed = transform->is_cellwise() && !reads.rows && !reads.products;
   Branch branch = {transform, only_listed ? transform->for_features(reads.columns) : *transform,
                    TileLayout(reads, transform->n_features(), only_listed), std::move(families)};
   if (reads.products) {
@@ -67,13 +70,21 @@ void Predictor::add_branch(const std::shared_ptr<const Transform>& transform, Jo
 void Predictor::score_tile(const MatrixView& rows, double* scores, Scratch& scratch,
                            Job& job) const {
   const Index n_classes = stack_.n_classes();
+  if (shared_scaler_) {
+    shared_scaler_->apply(rows, room(scratch.scaled, rows.n_rows * shared_scaler_->n_features()));
+  }
   for (const Branch& branch : branches_) {
     job.checkpoint();
     const Index p = branch.applied.n_features();
     float* features = room(scratch.rows, rows.n_rows * p);
     for (Index first = 0; first < rows.n_rows; first += rows_per_strip(p)) {
-      branch.applied.apply(row_range(rows, first, std::min(rows.n_rows, first + rows_per_strip(p))),
-                           features + first * p);
+      const Index n = std::min(rows.n_rows - first, rows_per_strip(p));
+      if (branch.applied.scaler == shared_scaler_) {
+        std::copy_n(&scratch.scaled[first * p], n * p, features + first * p);
+        branch.applied.apply_steps({features + first * p, n, p});
+      } else {
+        branch.applied.apply(row_range(rows, first, first + n), features + first * p);
+      }
     }
     Tile tile;
     branch.layout.fill(tile, features, rows.n_rows, &branch.reference, scratch.layout);

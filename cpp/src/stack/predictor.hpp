@@ -44,6 +44,8 @@ class Predictor {
 
   Stack stack_;
   std::vector<Branch> branches_;
+  /// One that several branches start with, and that is applied once for them all.
+  std::shared_ptr<const Scaler> shared_scaler_;
   Index tile_rows_ = 0;
   double nanoseconds_per_row_ = 0;
   bool thread_safe_ = true;

@@ -16,7 +16,7 @@ Reference Reference::read(const Record& record, Index n_columns, Index n_classes
                      (reference.proba.empty() || std::ssize(reference.proba) == n * n_classes) &&
                      std::ranges::min(reference.class_counts) > 0,
                  "reference rows");
-  reference.rows = OwnedMatrix(record, n, n_columns);
+  reference.rows = StoredRows(record, n, n_columns);
   return reference;
 }
 

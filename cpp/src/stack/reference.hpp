@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "data/labels.hpp"
-#include "data/owned_matrix.hpp"
+#include "data/stored_rows.hpp"
 #include "learners/problem.hpp"
 
 namespace rpensemble::detail {
@@ -21,7 +21,7 @@ struct Reference {
   /// The same from the classes in proportion to their sizes.
   [[nodiscard]] Rows in_proportion(Index most) const;
 
-  OwnedMatrix rows;
+  StoredRows rows;
   std::vector<int> y;
   /// Empty without groups.
   Rows groups;

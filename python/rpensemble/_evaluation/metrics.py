@@ -11,8 +11,9 @@ from scipy import stats
 Values = NDArray[np.float64]
 Numbers = NDArray[np.integer[Any]]
 # Held-out rows train for each other, and each fit lacks some rows, so the plain variance is too
-# small. bench/evidence.py checks the coverage that this gives.
+# small. bench/evidence.py checks the coverage that these give.
 VARIANCE_INFLATION = 2.0
+AUC_VARIANCE_INFLATION = 3.0
 
 
 class Interval(NamedTuple):
@@ -68,8 +69,8 @@ def measure(
     n_groups, width = effective_groups(groups), len(classes)
     z = float(stats.t.ppf(0.975, max(n_groups - 1, 1)))
 
-    def share(value: float, n: float) -> Interval:
-        lower, upper = wilson(value, n, z, VARIANCE_INFLATION)
+    def share(value: float, n: float, inflation: float = VARIANCE_INFLATION) -> Interval:
+        lower, upper = wilson(value, n, z, inflation)
         return Interval(float(value), float(lower), float(upper))
 
     wrong = np.mean(predicted != y, axis=0)
@@ -90,7 +91,9 @@ def measure(
         "error": share(wrong.mean(), _effective_rows(wrong, groups)),
         "balanced_error": share(errors.mean(), width**2 / np.sum(1 / sizes)),
         # Each pair of rows counts towards two classes.
-        "auc": share(aucs.mean(), width**2 / 2 / np.sum(np.reciprocal(behind))),
+        "auc": share(
+            aucs.mean(), width**2 / 2 / np.sum(np.reciprocal(behind)), AUC_VARIANCE_INFLATION
+        ),
         "log_loss": Interval(loss, loss / factor, loss * factor + z / n_groups),
     }
     recalls = [share(1 - error, size) for error, size in zip(errors, sizes, strict=True)]

@@ -79,7 +79,6 @@ void LaneNeighbors::vote_by_tree(Index lane, const float* queries, Index n, Inde
   LeaveOut& leave_out = trees_[lane].leave_out;
   const Index n_classes = sample_.n_classes;
   const Index n_lanes = lanes();
-  const std::vector<double> points = read_points(queries, n * d_, lane);
   std::vector<double> counts(ks_.size() * n_classes);
   const auto store = [&](Index query) {
     if (query % 1024 == 0) scratch_.job->checkpoint();
@@ -112,7 +111,10 @@ void LaneNeighbors::vote_by_tree(Index lane, const float* queries, Index n, Inde
     store(query);
   };
   if (!sample_.leave_one_out) {
-    searcher_.search(index, points.data(), n, nullptr, [&](Index) { return ks_.back(); }, count);
+    const std::vector<double> points = read_points(queries, n * d_, lane);
+    searcher_.search(
+        index, Queries::of(points.data(), n, d_), 0, n, {}, [&](Index) { return ks_.back(); },
+        count, *scratch_.job);
     return;
   }
   std::vector<std::int32_t> rows(n);
@@ -120,8 +122,9 @@ void LaneNeighbors::vote_by_tree(Index lane, const float* queries, Index n, Inde
   leave_out.sort_for_search(rows);
   for (const auto row : rows) {
     const Index query = row - first_row;
-    leave_out.search(searcher_, index, &points[query * d_], row, ks_.back(),
-                     [&](const Nearest& found) { count(query, found); });
+    leave_out.search(
+        searcher_, index, row, ks_.back(),
+        [&](Index, const Nearest& found) { count(query, found); }, *scratch_.job);
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "algebra/cholesky.hpp"
 #include "support/random.hpp"
@@ -13,13 +14,14 @@ namespace {
 constexpr Index kSketchSize = 1024;
 constexpr std::array<std::string_view, 3> kRemainderNames = {"whole", "sketched", "folded"};
 
-float sign_of(Index feature) { return (derive(0, Stream::sketch, feature) & 1U) != 0 ? -1 : 1; }
+Index padded(Index size) { return round_up(size, kernels::kMaxLanes); }
 
 }  // namespace
 
 FeatureSpace::FeatureSpace(Index n_features, Span span)
     : n_features_(n_features), span_(std::move(span)) {
   if (span_.rank == 0) return;
+  span_.basis.resize(n_features * span_.rank + kernels::kMaxLanes);
   n_remainders_ = std::min(n_features, kSketchSize);
   if (n_remainders_ < n_features) remainder_ = Remainder::sketched;
 }
@@ -41,75 +43,80 @@ std::shared_ptr<const FeatureSpace> FeatureSpace::read(const Record& record, Ind
 
 Record FeatureSpace::record() const {
   Record record("feature_space");
-  record.set("rank", span_.rank).set("basis", span_.basis).set("n_remainders", n_remainders_);
+  record.set("rank", span_.rank)
+      .set("basis", std::span(span_.basis).first(n_features_ * span_.rank))
+      .set("n_remainders", n_remainders_);
   record.set("remainder", kRemainderNames[static_cast<int>(remainder_)]);
   return record;
 }
 
-void FeatureSpace::sketch(const float* points, Index width, float* out) const {
-  std::fill_n(out, n_remainders_ * width, 0.0F);
-  for (Index first = 0; first < n_features_; first += n_remainders_) {
-    for (Index f = first; f < std::min(n_features_, first + n_remainders_); ++f) {
-      const float sign = sign_of(f);
-      float* target = out + (f - first) * width;
-      for (Index i = 0; i < width; ++i) target[i] += sign * points[f * width + i];
+const std::vector<float>& FeatureSpace::signs() const {
+  return signs_.get([&] {
+    std::vector<float> result(n_features_, 1);
+    for (Index f = 0; remainder_ == Remainder::sketched && f < n_features_; ++f) {
+      if ((derive(0, Stream::sketch, f) & 1U) != 0) result[f] = -1;
     }
-  }
-}
-
-const Buffer<float>& FeatureSpace::basis_sketch() const {
-  return basis_sketch_.get([&] {
-    Buffer<float> result(n_remainders_ * span_.rank);
-    sketch(span_.basis.data(), span_.rank, result.data());
-    for (float& value : result) value = -value;
     return result;
   });
 }
 
-void FeatureSpace::embed(const float* points, Index width, Buffer<float>& out) const {
-  const Index rank = span_.rank;
-  const bool sketched = remainder_ == Remainder::sketched;
-  float* coordinates = room(out, (rank + (sketched ? n_remainders_ : n_features_)) * width);
-  float* remainders = coordinates + rank * width;
-  if (sketched) {
-    // The sketch is linear, so the remainder itself is never needed.
-    span_.locate(points, n_features_, width, coordinates);
-    sketch(points, width, remainders);
-    multiply({basis_sketch().data(), rank, 1, coordinates, width, remainders, width, n_remainders_,
-              rank, width, true});
-    return;
+void FeatureSpace::reduce(const float* point, float* out) const {
+  const float* sign = signs().data();
+  for (Index first = 0; first < n_features_; first += n_reduced()) {
+    const Index count = std::min(n_reduced(), n_features_ - first);
+    for (Index j = 0; j < count; ++j) out[j] += sign[first + j] * point[first + j];
   }
-  std::copy_n(points, n_features_ * width, remainders);
-  span_.split(remainders, n_features_, width, coordinates);
-  if (n_remainders_ < n_features_) fold(remainders, width);
 }
 
-void FeatureSpace::fold(float* remainders, Index width) const {
-  const auto squared_lengths = [&](Index n) {
-    std::vector<float> sums(width, 1e-20F);
-    for (const float* row = remainders; row < remainders + n * width; row += width) {
-      for (Index i = 0; i < width; ++i) sums[i] += row[i] * row[i];
+const Buffer<float>& FeatureSpace::reduced_basis() const {
+  return reduced_basis_.get([&] {
+    const Index rank = span_.rank;
+    Buffer<float> sums(n_reduced() * rank);
+    for (Index f = 0; f < n_features_; ++f) {
+      Eigen::VectorXf::Map(&sums[f % n_reduced() * rank], rank) -=
+          signs()[f] * Eigen::VectorXf::Map(&span_.basis[f * rank], rank);
     }
-    return sums;
+    Buffer<float> result(rank * padded(n_reduced()));
+    kernels::active().transpose(sums.data(), rank, n_reduced(), rank, result.data(),
+                                padded(n_reduced()));
+    return result;
+  });
+}
+
+Index FeatureSpace::embed(const float* rows, Index n, Buffer<float>& out) const {
+  const Index rank = span_.rank;
+  const Index width = padded(n_reduced());
+  const Index stride = padded(rank) + width;
+  float* coordinates = room(out, n * stride);
+  // The columns past the rank are of no use, and are overwritten.
+  multiply({rows, n_features_, 1, span_.basis.data(), rank, coordinates, stride, n, n_features_,
+            padded(rank)});
+  for (Index i = 0; i < n; ++i) {
+    std::fill_n(coordinates + i * stride + rank, width, 0.0F);
+    reduce(rows + i * n_features_, coordinates + i * stride + rank);
+  }
+  // A sketch is linear, so the whole remainder is never needed.
+  multiply({coordinates, stride, 1, reduced_basis().data(), width, coordinates + rank, stride, n,
+            rank, width, true});
+  for (Index i = 0; n_remainders_ < n_reduced() && i < n; ++i)
+    fold(coordinates + i * stride + rank);
+  return stride;
+}
+
+void FeatureSpace::fold(float* remainder) const {
+  const auto length = [&](Index n) {
+    return std::sqrt(std::inner_product(remainder, remainder + n, remainder, 1e-20F));
   };
-  std::vector<float> factors = squared_lengths(n_features_);
-  for (Index f = n_remainders_; f < n_features_; ++f) {
-    float* target = remainders + f % n_remainders_ * width;
-    std::transform(target, target + width, remainders + f * width, target, std::plus());
-  }
-  std::ranges::transform(
-      factors, squared_lengths(n_remainders_), factors.begin(),
-      [](float whole, float folded) { return std::sqrt(whole) / std::sqrt(folded); });
-  for (float* row = remainders; row < remainders + n_remainders_ * width; row += width) {
-    std::transform(row, row + width, factors.begin(), row, std::multiplies());
-  }
+  const float whole = length(n_features_);
+  for (Index f = n_remainders_; f < n_features_; ++f) remainder[f % n_remainders_] += remainder[f];
+  Eigen::VectorXf::Map(remainder, n_remainders_) *= whole / length(n_remainders_);
 }
 
 void FeatureSpace::to_features(const float* embedded, Index width, float* out) const {
   if (span_.rank == 0) return (void)std::copy_n(embedded, n_features_ * width, out);
   const float* remainders = embedded + span_.rank * width;
   for (Index f = 0; f < n_features_; ++f) {
-    const float sign = remainder_ == Remainder::sketched ? sign_of(f) : 1;
+    const float sign = signs()[f];
     const float* source = remainders + f % n_remainders_ * width;
     std::transform(source, source + width, out + f * width, [=](float x) { return sign * x; });
   }
@@ -127,9 +134,9 @@ void FeatureSpace::measure_remainder(float* coefficients, Index width, Buffer<fl
   }
   // For a sketch S and a basis B, a root of S (I - B B^T) S^T.
   const Buffer<float>& root = metric_root_.get([&] {
-    const Buffer<float>& sketched = basis_sketch();
+    const Buffer<float>& sketched = reduced_basis();
     const auto column = [&](Index r, double* out) {
-      for (Index i = 0; i < m; ++i) out[i] = sketched[i * rank + r];
+      std::copy_n(&sketched[r * padded(m)], m, out);
     };
     RowMatrix metric = -gram_matrix<double>(column, rank, m, job);
     for (Index f = 0; f < n_features_; ++f) ++metric(f % m, f % m);

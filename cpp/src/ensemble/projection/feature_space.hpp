@@ -34,8 +34,8 @@ class FeatureSpace {
   /// Those that only new rows meet.
   [[nodiscard]] Index n_remainders() const { return n_remainders_; }
 
-  /// From features x width `points` to (n_coordinates + n_remainders) x width.
-  void embed(const float* points, Index width, Buffer<float>& out) const;
+  /// Writes each of n rows as its coordinates and then its remainders, and returns their stride.
+  Index embed(const float* rows, Index n, Buffer<float>& out) const;
   /// The transpose of that, which a folded remainder does not have. `out` is features x width.
   void to_features(const float* embedded, Index width, float* out) const;
   /// Replaces n_remainders x width coefficients by as many rows with the Gram matrix that they have
@@ -43,16 +43,23 @@ class FeatureSpace {
   void measure_remainder(float* coefficients, Index width, Buffer<float>& scratch, Job& job) const;
 
  private:
-  void sketch(const float* points, Index width, float* out) const;
-  /// Minus the sketch of the basis, n_remainders x rank.
-  [[nodiscard]] const Buffer<float>& basis_sketch() const;
-  void fold(float* remainders, Index width) const;
+  /// Unless it is sketched, a remainder keeps every feature at first.
+  [[nodiscard]] Index n_reduced() const {
+    return remainder_ == Remainder::sketched ? n_remainders_ : n_features_;
+  }
+  [[nodiscard]] const std::vector<float>& signs() const;
+  /// Adds one point to n_reduced values.
+  void reduce(const float* point, float* out) const;
+  /// Minus the reduced basis: rank x n_reduced, with padded rows.
+  [[nodiscard]] const Buffer<float>& reduced_basis() const;
+  void fold(float* remainder) const;
 
   Index n_features_;
   Span span_;
   Remainder remainder_ = Remainder::whole;
   Index n_remainders_ = 0;
-  Once<Buffer<float>> basis_sketch_;
+  Once<std::vector<float>> signs_;
+  Once<Buffer<float>> reduced_basis_;
   Once<Buffer<float>> metric_root_;
 };
 

@@ -61,7 +61,7 @@ SpannedRows find_span(const float* columns, Index n_features, Index n, Index str
   RowMatrix weights = RowMatrix::Zero(n, width);
   weights.leftCols(rank) = factor.inverse(job).leftCols(n).transpose();
   job.checkpoint();
-  result.span.basis.resize(n_features * rank);
+  result.span.basis.resize(n_features * rank + kernels::kMaxLanes);
   constexpr Index kChunk = 128;
   std::vector<Buffer<double>> buffers(job.n_threads());
   const double cost = static_cast<double>(n * n * n_features) / 100;

@@ -21,7 +21,7 @@ struct Span {
   void add(const float* coordinates, Index n_features, Index width, float* points) const;
 
   Index rank = 0;
-  /// features x rank
+  /// features x rank, and then a vector of spare values
   Buffer<float> basis;
 };
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "kernels/dispatch.hpp"
 #include "transform/step.hpp"
 
 namespace rpensemble::detail {
@@ -15,11 +16,7 @@ struct Standardise : Step {
 
   void apply(const FeatureRows& rows) const override {
     for (Index i = 0; i < rows.n_rows; ++i) {
-      float* row = rows.row(i).data();
-      for (Index j = 0; j < rows.width; ++j) {
-        const float scaled = (row[j] - center[j]) * factor[j];
-        row[j] = std::isnan(scaled) ? 0 : std::min(std::max(scaled, -1e6F), 1e6F);
-      }
+      kernels::active().standardise(rows.row(i).data(), rows.width, center.data(), factor.data());
     }
   }
   [[nodiscard]] Record record() const override {
