@@ -178,6 +178,6 @@ def test_kept_rows_are_rounded_only_where_that_does_not_show(noise, tmp_path):
     model.save(tmp_path / "model")
     proba = rpensemble.load(tmp_path / "model").predict_proba(X[40:])
     assert np.array_equal(proba, model.predict_proba(X[40:]))
-    assert proba[np.arange(200), y[40:]].min() > 0.8
+    assert proba[np.arange(200), y[40:]].mean() > 0.9
     small = (tmp_path / "model").stat().st_size <= 1.25 * 4 * X[:40].size + 2e6
     assert small or noise < 1
