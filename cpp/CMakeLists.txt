@@ -23,6 +23,14 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 list(FILTER sources EXCLUDE REGEX "kernels/table.cpp$")
 add_library(rpensemble STATIC ${sources})
 add_library(rpensemble::rpensemble ALIAS rpensemble)
+# Each layer is compiled as one unit, since parsing Eigen and cereal for every file takes most of
+# a build's time.
+set_target_properties(rpensemble PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+foreach(source IN LISTS sources)
+  file(RELATIVE_PATH path ${CMAKE_CURRENT_SOURCE_DIR}/src ${source})
+  string(REGEX MATCH "^[a-z]+" layer ${path})
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${layer})
+endforeach()
 target_compile_features(rpensemble INTERFACE cxx_std_17)
 target_include_directories(rpensemble PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)

@@ -1,6 +1,7 @@
 find_package(nanobind CONFIG REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS bindings/*.cpp)
 nanobind_add_module(_core STABLE_ABI NB_STATIC ${sources})
+set_target_properties(_core PROPERTIES UNITY_BUILD ON)
 target_link_libraries(_core PRIVATE rpensemble)
 nanobind_add_stub(_core_stub MODULE _core OUTPUT _core.pyi
                   PYTHON_PATH $<TARGET_FILE_DIR:_core> DEPENDS _core)

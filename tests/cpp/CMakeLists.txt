@@ -1,5 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(rpensemble_tests ${sources})
+set_target_properties(rpensemble_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_link_libraries(rpensemble_tests PRIVATE rpensemble rpensemble_internal)
 target_compile_definitions(rpensemble_tests PRIVATE DATA_FOLDER="${PROJECT_SOURCE_DIR}/tests/data")
 

@@ -16,7 +16,7 @@ constexpr Index kShortlist = 200;
 /// Further columns of a large panel are taken by their importance alone.
 constexpr Index kMostSteps = 100;
 constexpr Index kMostRowsUsed = 2000;
-constexpr double kPenalty = 0.1;
+constexpr double kSelectionPenalty = 0.1;
 constexpr double kImportancePower = 0.75;
 /// Every column is credited with so many times the gain of noise, so that one whose signal is not
 /// linear can still be taken for its importance.
@@ -43,7 +43,7 @@ void take_steps(const MatrixView& X, const Labels& labels, const std::vector<dou
   Y = Y.colwise().normalized().eval();
   Y.rowwise() -= Y.colwise().mean();
   Eigen::MatrixXd gram = Z.transpose() * Z;
-  gram.diagonal().array() += kPenalty;
+  gram.diagonal().array() += kSelectionPenalty;
   Eigen::MatrixXd cross = Z.transpose() * Y;
   double unexplained = Y.squaredNorm();
   Eigen::ArrayXd weights =

@@ -10,11 +10,11 @@
 namespace rpensemble::detail {
 namespace {
 
-constexpr Index kWidth = 64;
+constexpr Index kPartnersAtOnce = 64;
 /// Enough to find any partner that a test on all the rows could confirm at a useful size.
 constexpr Index kMostRowsSearched = 2000;
 
-using Square = Eigen::Array<float, kWidth, kWidth, Eigen::RowMajor>;
+using Square = Eigen::Array<float, kPartnersAtOnce, kPartnersAtOnce, Eigen::RowMajor>;
 
 }  // namespace
 
@@ -23,18 +23,19 @@ Rows find_partners(const float* columns, Index count, const Labels& labels, Job&
   std::ranges::stable_sort(rows, {}, [&](Index row) { return labels.y[row]; });
   const std::vector<Index> sizes = Labels(labels, rows).counts;
   const Index n = std::ssize(rows);
-  const Index n_panels = ceil_div(count, kWidth);
+  const Index n_panels = ceil_div(count, kPartnersAtOnce);
   // [panel][row][column]
-  Buffer<float> panels(n_panels * n * kWidth);
+  Buffer<float> panels(n_panels * n * kPartnersAtOnce);
   job.for_each(count, 0, [&](Index j, Index) {
     for (Index i = 0; i < n; ++i)
-      panels[(j / kWidth * n + i) * kWidth + j % kWidth] = columns[j * labels.n_rows() + rows[i]];
+      panels[(j / kPartnersAtOnce * n + i) * kPartnersAtOnce + j % kPartnersAtOnce] =
+          columns[j * labels.n_rows() + rows[i]];
   });
 
-  Rows partners(n_panels * kWidth);
+  Rows partners(n_panels * kPartnersAtOnce);
   const auto search_panel = [&](Index own, Index) {
-    std::array<float, kWidth> best = {};
-    std::array<std::int32_t, kWidth> found = {};
+    std::array<float, kPartnersAtOnce> best = {};
+    std::array<std::int32_t, kPartnersAtOnce> found = {};
     Square products;
     Square total;
     Square between;
@@ -43,24 +44,24 @@ Rows find_partners(const float* columns, Index count, const Labels& labels, Job&
       total = between = 0;
       Index first = 0;
       for (const Index size : sizes) {
-        multiply({&panels[(other * n + first) * kWidth], 1, kWidth,
-                  &panels[(own * n + first) * kWidth], kWidth, products.data(), kWidth, kWidth,
-                  size, kWidth});
+        multiply({&panels[(other * n + first) * kPartnersAtOnce], 1, kPartnersAtOnce,
+                  &panels[(own * n + first) * kPartnersAtOnce], kPartnersAtOnce, products.data(),
+                  kPartnersAtOnce, kPartnersAtOnce, size, kPartnersAtOnce});
         total += products;
         between += products.square() * (1 / static_cast<float>(size));
         first += size;
       }
       between -= total.square() * (1 / static_cast<float>(n));
       if (other == own) between.matrix().diagonal().setZero();
-      for (Index i = 0; i < kWidth; ++i) {
-        const auto number = static_cast<std::int32_t>(other * kWidth + i);
-        for (Index j = 0; j < kWidth; ++j) {
+      for (Index i = 0; i < kPartnersAtOnce; ++i) {
+        const auto number = static_cast<std::int32_t>(other * kPartnersAtOnce + i);
+        for (Index j = 0; j < kPartnersAtOnce; ++j) {
           found[j] = between(i, j) > best[j] ? number : found[j];
           best[j] = std::max(between(i, j), best[j]);
         }
       }
     }
-    std::ranges::copy(found, &partners[own * kWidth]);
+    std::ranges::copy(found, &partners[own * kPartnersAtOnce]);
   };
   job.for_each(n_panels, static_cast<double>(count * count * n) / 50, search_panel);
   partners.resize(count);

@@ -176,7 +176,7 @@ void require_positive(std::string_view name, std::optional<double> value) {
           ". Give a positive, finite number.");
 }
 
-const LocalModel& state(const Model& model) { return static_cast<const LocalModel&>(model); }
+const LocalModel& local_model(const Model& model) { return static_cast<const LocalModel&>(model); }
 
 }  // namespace
 
@@ -212,21 +212,21 @@ LocalNeighborsClassifier LocalNeighborsClassifier::fit(const TrainingData& data,
   return LocalNeighborsClassifier(Classifier(model));
 }
 
-double LocalNeighborsClassifier::k_scale() const { return detail::state(model()).k_scale; }
+double LocalNeighborsClassifier::k_scale() const { return detail::local_model(model()).k_scale; }
 
 std::vector<Index> LocalNeighborsClassifier::local_k(const MatrixView& X,
                                                      const Execution& execution) const {
   detail::Job job(execution);
   model().check_rows(X, job);
   std::vector<Index> result;
-  detail::state(model()).with_local_k(X, job, [&](Index, const MatrixView&, const auto& ks) {
+  detail::local_model(model()).with_local_k(X, job, [&](Index, const MatrixView&, const auto& ks) {
     result.insert(result.end(), ks.begin(), ks.end());
   });
   return result;
 }
 
 LocalNeighborsClassifier LocalNeighborsClassifier::with_density(Density density) const {
-  auto copy = std::make_shared<detail::LocalModel>(detail::state(model()));
+  auto copy = std::make_shared<detail::LocalModel>(detail::local_model(model()));
   detail::require(!copy->estimate,
                   "This model estimates its own density. Fit anew to give it one.");
   copy->density = std::move(density);

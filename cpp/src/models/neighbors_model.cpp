@@ -3,7 +3,7 @@
 namespace rpensemble {
 namespace {
 
-const detail::NeighborsModel& state(const detail::Model& model) {
+const detail::NeighborsModel& neighbors_model(const detail::Model& model) {
   return static_cast<const detail::NeighborsModel&>(model);
 }
 
@@ -13,16 +13,20 @@ Neighbors NeighborsClassifier::kneighbors(const MatrixView& X, Index k,
                                           const Execution& execution) const {
   detail::Job job(execution);
   model().check_rows(X, job);
-  return state(model()).neighborhood.kneighbors(X, k, job);
+  return neighbors_model(model()).neighborhood.kneighbors(X, k, job);
 }
 
 Neighbors NeighborsClassifier::kneighbors(Index k, const Execution& execution) const {
   detail::Job job(execution);
-  return state(model()).neighborhood.kneighbors(k, job);
+  return neighbors_model(model()).neighborhood.kneighbors(k, job);
 }
 
-Index NeighborsClassifier::n_training_rows() const { return state(model()).neighborhood.n_rows(); }
+Index NeighborsClassifier::n_training_rows() const {
+  return neighbors_model(model()).neighborhood.n_rows();
+}
 
-const TuningCurve& NeighborsClassifier::tuning_curve() const { return state(model()).curve; }
+const TuningCurve& NeighborsClassifier::tuning_curve() const {
+  return neighbors_model(model()).curve;
+}
 
 }  // namespace rpensemble

@@ -95,7 +95,7 @@ SharedModel read_random_projection(const Description& description, const Record&
 
 namespace {
 
-const RandomProjectionModel& state(const Model& model) {
+const RandomProjectionModel& projection_model(const Model& model) {
   return static_cast<const RandomProjectionModel&>(model);
 }
 
@@ -103,7 +103,7 @@ const RandomProjectionModel& state(const Model& model) {
 }  // namespace detail
 
 using detail::require;
-using detail::state;
+using detail::projection_model;
 
 RandomProjectionClassifier::RandomProjectionClassifier(const Classifier& model)
     : ProjectionEnsemble(model, detail::RandomProjectionModel::kKind) {}
@@ -119,7 +119,7 @@ std::vector<double> RandomProjectionClassifier::vote_fractions(const MatrixView&
   const auto finish = [&](Index first, Index n, const double* outputs) {
     std::copy_n(outputs, n * n_classes(), &shares[first * n_classes()]);
   };
-  const auto& own = state(model());
+  const auto& own = projection_model(model());
   if (n_blocks.value_or(all) == all) {
     own.predictor(job).score(X, finish, job);
     return shares;
@@ -139,32 +139,34 @@ std::vector<double> RandomProjectionClassifier::proba_from_votes(
   std::vector<double> scores = shares;
   std::vector<double> proba(shares.size());
   for (Index at = 0; at < std::ssize(shares); at += n_classes()) {
-    state(model()).stack.to_proba(&scores[at], &proba[at]);
+    projection_model(model()).stack.to_proba(&scores[at], &proba[at]);
   }
   return proba;
 }
 
 const std::vector<Trial>& RandomProjectionClassifier::trials() const {
-  return state(model()).trials;
+  return projection_model(model()).trials;
 }
 
-const Trial& RandomProjectionClassifier::chosen() const { return trials()[state(model()).chosen]; }
+const Trial& RandomProjectionClassifier::chosen() const {
+  return trials()[projection_model(model()).chosen];
+}
 
 std::vector<double> RandomProjectionClassifier::threshold() const {
-  return detail::vote_threshold(state(model()).stack);
+  return detail::vote_threshold(projection_model(model()).stack);
 }
 
 const std::vector<double>& RandomProjectionClassifier::center() const {
-  return state(model()).center;
+  return projection_model(model()).center;
 }
 
 const std::vector<double>& RandomProjectionClassifier::scale() const {
-  return state(model()).scale;
+  return projection_model(model()).scale;
 }
 
 std::vector<double> RandomProjectionClassifier::projections(
     const std::vector<Index>& blocks) const {
-  const auto& own = state(model());
+  const auto& own = projection_model(model());
   for (const Index block : blocks) {
     detail::require_range("A block's number", block, 0,
                           std::ssize(own.ensemble().parts().members) - 1);
@@ -175,7 +177,7 @@ std::vector<double> RandomProjectionClassifier::projections(
 
 std::vector<int> RandomProjectionClassifier::classify_projected(Index block, const MatrixView& Z,
                                                                 const Execution& execution) const {
-  const auto& own = state(model());
+  const auto& own = projection_model(model());
   const Index d = chosen().n_components;
   detail::require_range("A block's number", block, 0,
                         std::ssize(own.ensemble().parts().members) - 1);
@@ -188,7 +190,7 @@ std::vector<int> RandomProjectionClassifier::classify_projected(Index block, con
 
 std::vector<std::shared_ptr<FittedBase>> RandomProjectionClassifier::custom_members() const {
   std::vector<std::shared_ptr<FittedBase>> result;
-  for (const detail::Member& member : state(model()).ensemble().parts().members) {
+  for (const detail::Member& member : projection_model(model()).ensemble().parts().members) {
     if (member.custom) result.push_back(member.custom);
   }
   return result;
@@ -196,7 +198,7 @@ std::vector<std::shared_ptr<FittedBase>> RandomProjectionClassifier::custom_memb
 
 RandomProjectionClassifier RandomProjectionClassifier::with_custom_members(
     const std::vector<std::shared_ptr<FittedBase>>& members) const {
-  auto copy = std::make_shared<detail::RandomProjectionModel>(state(model()));
+  auto copy = std::make_shared<detail::RandomProjectionModel>(projection_model(model()));
   detail::EnsembleParts parts = copy->ensemble().parts();
   auto& own = parts.members;
   const std::size_t needed = copy->foreign_code().empty() ? 0 : own.size();

@@ -82,7 +82,9 @@ Index cross_validated_size(WeightedModel& model, const Scheme& scheme, const Mat
   return std::min(n, static_cast<Index>(std::pow(validation.growth(), exponent) * best));
 }
 
-const WeightedModel& state(const Model& model) { return static_cast<const WeightedModel&>(model); }
+const WeightedModel& weighted_model(const Model& model) {
+  return static_cast<const WeightedModel&>(model);
+}
 
 }  // namespace
 
@@ -132,11 +134,11 @@ WeightedNeighborsClassifier WeightedNeighborsClassifier::fit(
 }
 
 Index WeightedNeighborsClassifier::n_neighbors() const {
-  return detail::state(model()).n_neighbors;
+  return detail::weighted_model(model()).n_neighbors;
 }
 
 const std::vector<double>& WeightedNeighborsClassifier::weights() const {
-  return detail::state(model()).weights;
+  return detail::weighted_model(model()).weights;
 }
 
 }  // namespace rpensemble

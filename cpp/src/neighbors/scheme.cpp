@@ -6,19 +6,19 @@
 
 // clang-format off
 #define RPENSEMBLE_SCHEMES(entry) \
-  entry(kOptimal) \
-  entry(kUniform) \
-  entry(kBagged) \
-  entry(kSubsampled) \
-  entry(kGeometric) \
-  entry(kHigherOrder)
+  entry(Scheme, kOptimal) \
+  entry(Scheme, kUniform) \
+  entry(Scheme, kBagged) \
+  entry(Scheme, kSubsampled) \
+  entry(Scheme, kGeometric) \
+  entry(Scheme, kHigherOrder)
 // clang-format on
 
 namespace rpensemble::detail {
 
-RPENSEMBLE_REGISTRY(Scheme, RPENSEMBLE_SCHEMES)
+RPENSEMBLE_REGISTRY(kSchemes, RPENSEMBLE_SCHEMES)
 
-const Scheme& find_scheme(std::string_view name) { return find_named(kRegistry, "weights", name); }
+const Scheme& find_scheme(std::string_view name) { return find_named(kSchemes, "weights", name); }
 
 double resample_share(const SchemeSize& size) {
   const double d = size.d;

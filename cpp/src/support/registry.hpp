@@ -8,13 +8,12 @@
 
 #include "support/check.hpp"
 
-#define RPENSEMBLE_DECLARE_ENTRY(name) extern const Entry name;
-#define RPENSEMBLE_ENTRY_ADDRESS(name) &(name),
+#define RPENSEMBLE_DECLARE_ENTRY(Type, name) extern const Type name;
+#define RPENSEMBLE_ENTRY_ADDRESS(Type, name) &(name),
 
-/// Defines kRegistry from a list macro, so that a new entry takes one line.
-#define RPENSEMBLE_REGISTRY(Type, list) \
-  using Entry = Type;                   \
-  list(RPENSEMBLE_DECLARE_ENTRY) constexpr std::array kRegistry = {list(RPENSEMBLE_ENTRY_ADDRESS)};
+/// Defines a table from a list macro, so that a new entry takes one line.
+#define RPENSEMBLE_REGISTRY(table, list) \
+  list(RPENSEMBLE_DECLARE_ENTRY) constexpr std::array table = {list(RPENSEMBLE_ENTRY_ADDRESS)};
 
 namespace rpensemble::detail {
 

@@ -7,20 +7,19 @@
 
 // clang-format off
 #define RPENSEMBLE_BASES(entry) \
-  entry(kLda) \
-  entry(kQda) \
-  entry(kKnn)
+  entry(BaseKind, kLda) \
+  entry(BaseKind, kQda) \
+  entry(BaseKind, kKnn)
 // clang-format on
 
 namespace rpensemble::detail {
 
-RPENSEMBLE_REGISTRY(BaseKind, RPENSEMBLE_BASES)
+RPENSEMBLE_REGISTRY(kBases, RPENSEMBLE_BASES)
 
 extern const BaseKind kCustom;
 
 std::unique_ptr<Base> make_base(const BaseSpec& spec) {
-  return (spec.name == kCustom.name ? kCustom : find_named(kRegistry, "base", spec.name))
-      .make(spec);
+  return (spec.name == kCustom.name ? kCustom : find_named(kBases, "base", spec.name)).make(spec);
 }
 
 const float* map_inputs(const Base& base, const FittedBatch& fitted, const float* z, Index n,

@@ -4,19 +4,19 @@
 
 // clang-format off
 #define RPENSEMBLE_SAMPLERS(entry) \
-  entry(kHaar) \
-  entry(kGaussian) \
-  entry(kAxis) \
-  entry(kSparse) \
-  entry(kExhaustive)
+  entry(Sampler, kHaar) \
+  entry(Sampler, kGaussian) \
+  entry(Sampler, kAxis) \
+  entry(Sampler, kSparse) \
+  entry(Sampler, kExhaustive)
 // clang-format on
 
 namespace rpensemble::detail {
 
-RPENSEMBLE_REGISTRY(Sampler, RPENSEMBLE_SAMPLERS)
+RPENSEMBLE_REGISTRY(kSamplers, RPENSEMBLE_SAMPLERS)
 
 const Sampler& find_sampler(std::string_view name) {
-  return find_named(kRegistry, "projection", name);
+  return find_named(kSamplers, "projection", name);
 }
 
 void choose_at_random(const Place& place, const FeatureDistribution& distribution,

@@ -16,6 +16,8 @@ namespace {
 constexpr double kLeastWeight = 0.25;
 /// The penalty of the plain fit that `reweights` starts from.
 constexpr double kFirstPenalty = 0.3;
+/// Under this, the rounding of floats would show.
+constexpr double kSmallPenalty = 1e-3;
 
 class Linear : public Scorer {
  public:
@@ -246,7 +248,7 @@ class Regression {
       // Under a small penalty the rows' coefficients are large, and cancel.
       const Eigen::VectorXd by_row = fit.coefficients.col(k) / static_cast<double>(n_used_);
       float* out = &coefficients_[k * n_used_];
-      if (penalty < 1e-3) {
+      if (penalty < kSmallPenalty) {
         for (Index i = 0; i < n_used_; ++i) {
           out[i] = static_cast<float>(
               Eigen::VectorXf::Map(columns_ + i * stride_, n).cast<double>().dot(by_row));
@@ -265,17 +267,22 @@ class Regression {
     const Eigen::VectorXd roots = weights.cwiseSqrt();
     const Eigen::MatrixXd targets = centred_indicators(y, n_free_ + 1);
     // Each weighted row is followed by its targets, so that one Gram matrix holds both sides.
-    Eigen::MatrixXf table(n, n_used_);
+    const LargeArray<float> cells(n * n_used_);
+    auto table = Eigen::MatrixXf::Map(cells.data(), n, n_used_);
     Eigen::RowVectorXd means(n_used_);
     for (Index i = 0; i < n_used_; ++i) {
       for (Index r = 0; r < n; ++r) table(r, i) = columns_[i * stride_ + rows[r]];
       means[i] = table.col(i).cast<double>().dot(weights) / weights.sum();
     }
-    const auto row = [&](Index r, double* out) {
-      Eigen::RowVectorXd::Map(out, n_used_) = (table.row(r).cast<double>() - means) * roots[r];
-      Eigen::RowVectorXd::Map(out + n_used_, n_free_) = targets.row(r) * roots[r];
+    const auto row = [&]<class T>(Index r, T* out) {
+      Eigen::RowVectorX<T>::Map(out, n_used_) =
+          ((table.row(r).cast<double>() - means) * roots[r]).template cast<T>();
+      Eigen::RowVectorX<T>::Map(out + n_used_, n_free_) =
+          (targets.row(r) * roots[r]).template cast<T>();
     };
-    const RowMatrix gram = gram_matrix<double>(row, n, n_used_ + n_free_, job);
+    const RowMatrix gram = penalty < kSmallPenalty
+                               ? gram_matrix<double>(row, n, n_used_ + n_free_, job)
+                               : gram_matrix<float>(row, n, n_used_ + n_free_, job);
     RowMatrix system = padded_square(n_used_);
     system.leftCols(n_used_) = gram.topLeftCorner(n_used_, n_used_);
     system.diagonal().array() += penalty * system.diagonal().sum() / weights.sum() + 1e-30;

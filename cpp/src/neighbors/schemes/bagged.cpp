@@ -5,7 +5,7 @@
 namespace rpensemble::detail {
 namespace {
 
-std::vector<double> weights(const SchemeSize& size) {
+std::vector<double> bagged_weights(const SchemeSize& size) {
   const auto n = static_cast<double>(size.n);
   const auto m = static_cast<double>(resample_rows(size));
   const auto none_nearer = [&](Index rank) {
@@ -18,6 +18,6 @@ std::vector<double> weights(const SchemeSize& size) {
 
 }  // namespace
 
-extern const Scheme kBagged = {"bagged", weights};
+extern const Scheme kBagged = {"bagged", bagged_weights};
 
 }  // namespace rpensemble::detail

@@ -4,7 +4,7 @@
 namespace rpensemble::detail {
 namespace {
 
-std::vector<double> weights(const SchemeSize& size) {
+std::vector<double> geometric_weights(const SchemeSize& size) {
   const double share = resample_share(size);
   std::vector<double> result(share < 1 ? resample_reach(size, share) : 1, 1.0);
   for (Index i = 1; i < std::ssize(result); ++i) result[i] = result[i - 1] * (1 - share);
@@ -13,6 +13,6 @@ std::vector<double> weights(const SchemeSize& size) {
 
 }  // namespace
 
-extern const Scheme kGeometric = {"geometric", weights};
+extern const Scheme kGeometric = {"geometric", geometric_weights};
 
 }  // namespace rpensemble::detail

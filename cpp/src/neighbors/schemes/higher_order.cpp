@@ -10,7 +10,7 @@
 namespace rpensemble::detail {
 namespace {
 
-std::vector<double> weights(const SchemeSize& size) {
+std::vector<double> higher_order_weights(const SchemeSize& size) {
   const Index reach = size.k;
   const Index r = size.order;
   require(reach > r, "Weights of order ", r, " need at least ", r + 1,
@@ -46,6 +46,6 @@ std::vector<double> weights(const SchemeSize& size) {
 
 }  // namespace
 
-extern const Scheme kHigherOrder = {"higher_order", weights, true};
+extern const Scheme kHigherOrder = {"higher_order", higher_order_weights, true};
 
 }  // namespace rpensemble::detail

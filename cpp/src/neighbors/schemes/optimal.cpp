@@ -7,7 +7,7 @@
 namespace rpensemble::detail {
 namespace {
 
-std::vector<double> weights(const SchemeSize& size) {
+std::vector<double> optimal_weights(const SchemeSize& size) {
   const double d = size.d;
   const double ratio = std::pow(2 * (d + 4) / (d + 2), d / (d + 4));
   const Index reach = std::min(size.n, static_cast<Index>(ratio * static_cast<double>(size.k)));
@@ -24,6 +24,6 @@ std::vector<double> weights(const SchemeSize& size) {
 
 }  // namespace
 
-extern const Scheme kOptimal = {"optimal", weights};
+extern const Scheme kOptimal = {"optimal", optimal_weights};
 
 }  // namespace rpensemble::detail

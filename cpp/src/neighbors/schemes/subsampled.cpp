@@ -6,7 +6,7 @@
 namespace rpensemble::detail {
 namespace {
 
-std::vector<double> weights(const SchemeSize& size) {
+std::vector<double> subsampled_weights(const SchemeSize& size) {
   const Index n = size.n;
   const Index m = resample_rows(size);
   const double share = static_cast<double>(m) / static_cast<double>(n);
@@ -19,6 +19,6 @@ std::vector<double> weights(const SchemeSize& size) {
 
 }  // namespace
 
-extern const Scheme kSubsampled = {"subsampled", weights};
+extern const Scheme kSubsampled = {"subsampled", subsampled_weights};
 
 }  // namespace rpensemble::detail

@@ -4,13 +4,13 @@
 namespace rpensemble::detail {
 namespace {
 
-std::vector<double> weights(const SchemeSize& size) {
+std::vector<double> uniform_weights(const SchemeSize& size) {
   std::vector<double> result(size.k, 1.0);
   return result;
 }
 
 }  // namespace
 
-extern const Scheme kUniform = {"uniform", weights};
+extern const Scheme kUniform = {"uniform", uniform_weights};
 
 }  // namespace rpensemble::detail

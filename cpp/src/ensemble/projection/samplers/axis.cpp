@@ -4,10 +4,10 @@
 namespace rpensemble::detail {
 namespace {
 
-Shape shape(Index d, Index /*n_active*/) { return {.d = d, .support = d}; }
+Shape axis_shape(Index d, Index /*n_active*/) { return {.d = d, .support = d}; }
 
 }  // namespace
 
-extern const Sampler kAxis = {"axis", shape, choose_at_random};
+extern const Sampler kAxis = {"axis", axis_shape, choose_at_random};
 
 }  // namespace rpensemble::detail

@@ -9,7 +9,7 @@
 namespace rpensemble::detail {
 namespace {
 
-Shape shape(Index d, Index /*n_active*/) { return {.d = d, .support = d}; }
+Shape exhaustive_shape(Index d, Index /*n_active*/) { return {.d = d, .support = d}; }
 
 constexpr Index kMostSubsets = 100'000'000;
 
@@ -54,6 +54,6 @@ void choose(const Place& place, const FeatureDistribution& distribution,
 
 }  // namespace
 
-extern const Sampler kExhaustive = {"exhaustive", shape, choose, enumerate};
+extern const Sampler kExhaustive = {"exhaustive", exhaustive_shape, choose, enumerate};
 
 }  // namespace rpensemble::detail

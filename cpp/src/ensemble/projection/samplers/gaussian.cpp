@@ -4,10 +4,10 @@
 namespace rpensemble::detail {
 namespace {
 
-Shape shape(Index d, Index /*n_active*/) { return {.d = d, .mixes = true}; }
+Shape gaussian_shape(Index d, Index /*n_active*/) { return {.d = d, .mixes = true}; }
 
 }  // namespace
 
-extern const Sampler kGaussian = {"gaussian", shape};
+extern const Sampler kGaussian = {"gaussian", gaussian_shape};
 
 }  // namespace rpensemble::detail

@@ -4,10 +4,12 @@
 namespace rpensemble::detail {
 namespace {
 
-Shape shape(Index d, Index /*n_active*/) { return {.d = d, .mixes = true, .orthonormal = true}; }
+Shape haar_shape(Index d, Index /*n_active*/) {
+  return {.d = d, .mixes = true, .orthonormal = true};
+}
 
 }  // namespace
 
-extern const Sampler kHaar = {"haar", shape};
+extern const Sampler kHaar = {"haar", haar_shape};
 
 }  // namespace rpensemble::detail

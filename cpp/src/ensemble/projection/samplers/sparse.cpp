@@ -4,12 +4,12 @@
 namespace rpensemble::detail {
 namespace {
 
-Shape shape(Index d, Index n_active) {
+Shape sparse_shape(Index d, Index n_active) {
   return {.d = d, .support = n_active, .mixes = true, .orthonormal = true};
 }
 
 }  // namespace
 
-extern const Sampler kSparse = {"sparse", shape, choose_at_random};
+extern const Sampler kSparse = {"sparse", sparse_shape, choose_at_random};
 
 }  // namespace rpensemble::detail
