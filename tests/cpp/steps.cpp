@@ -47,7 +47,7 @@ TEST(steps_on_rows) {
     const Table centred = X.colwise() - X.rowwise().mean();
     CHECK(same_table(after({"centre_rows"}, X), centred));
     CHECK(same_table(after({"centre_rows", 1}, X),
-                centred.colwise() / centred.square().rowwise().mean().sqrt()));
+                     centred.colwise() / centred.square().rowwise().mean().sqrt()));
     CHECK(same_table(after({"unit_length"}, X), X.colwise() / X.square().rowwise().mean().sqrt()));
     const Table ranks = Table::NullaryExpr(X.rows(), X.cols(), [&](Index i, Index j) {
       return static_cast<float>((X.row(i) < X(i, j)).count() + (X.row(i) <= X(i, j)).count());
@@ -82,7 +82,7 @@ TEST(steps_on_columns) {
   const Table squares = Eigen::ArrayXf::LinSpaced(51, 0, 50).square();
   const Table scores = after({"normal_scores"}, squares);
   CHECK(same_table(scores({0, 8, 25, 42, 50}, 0) - scores(25, 0),
-              Eigen::Array<float, 5, 1>(-2.33F, -1, 0, 1, 2.33F)));
+                   Eigen::Array<float, 5, 1>(-2.33F, -1, 0, 1, 2.33F)));
 }
 
 TEST(steps_on_gaps) {

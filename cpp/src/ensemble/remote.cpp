@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ensemble/race.hpp"
 #include "ensemble/wire.hpp"
 #include "format/encoding.hpp"
 
@@ -81,7 +82,7 @@ void require_all_answered(Index n_answered, Index n_asked, std::string_view what
 std::vector<Winner> search_anywhere(const Search& search, const Round& round, Index first,
                                     Index end, Job& job) {
   if (!job.execution().remote_search || !workers_pay(search, end - first))
-    return search.run(round, first, end, job);
+    return find_winners(search, round, first, end, job);
   require(search.base().thread_safe(), "A custom base cannot be sent to workers. Use 'lda', 'qda' ",
           "or 'knn', or fit locally.");
   const Problem& problem = search.problem();
@@ -120,8 +121,8 @@ std::string answer_blocks(const WorkerState& state, const Request& request, Shar
   const auto start_of = [&](Index part) { return begin + (end - begin) * part / share.n_parts; };
   const Setup& setup = state.prepared<Setup>(request);
   const std::vector<Winner> winners =
-      Search(setup.features.value(), setup.problem, settings, job)
-          .run(round, start_of(share.part), start_of(share.part + 1), job);
+      find_winners(Search(setup.features.value(), setup.problem, settings, job), round,
+                   start_of(share.part), start_of(share.part + 1), job);
   return write_bytes([&](Writer& out) { out(start_of(share.part), winners); });
 }
 

@@ -11,9 +11,8 @@ namespace rpensemble::detail {
 namespace {
 
 Split selection_split(const Rows& rows, const Problem& problem, const EnsembleSettings& settings,
-                      Key key) {
-  Rows kept =
-      subsample(rows, settings.most_selection_rows, problem.labels, derive(key, Stream::subsample));
+                      Index most_rows, Key key) {
+  Rows kept = subsample(rows, most_rows, problem.labels, derive(key, Stream::subsample));
   if (settings.error != ErrorEstimate::split) return {std::move(kept), {}};
   return split_rows(kept, settings.validation_fraction, problem.labels,
                     derive(key, Stream::halves));
@@ -35,9 +34,9 @@ struct Task {
 }  // namespace
 
 SelectionRows::SelectionRows(const Rows& rows, const Problem& problem,
-                             const EnsembleSettings& settings, Key key)
-    : layout_(selection_split(rows, problem, settings, key), problem.labels, problem.costs,
-              Priors::own),
+                             const EnsembleSettings& settings, Index most_rows, Key key)
+    : layout_(selection_split(rows, problem, settings, most_rows, key), problem.labels,
+              problem.costs, Priors::own),
       leave_one_out_(settings.error == ErrorEstimate::leave_one_out) {
   layout_.merge_groups(settings.most_left_out_sets);
 }
@@ -74,8 +73,13 @@ Search::Search(const Features& features, const Problem& problem, const EnsembleS
     block_size_ = blocks.size;
   }
   for (Index split = 0; split < problem.n_splits(); ++split) {
-    rows_.emplace_back(problem.splits[split].train, problem, settings, derive(settings.key, split));
+    rows_.push_back(sample(split, kMostRows));
   }
+}
+
+SelectionRows Search::sample(Index split, Index most_rows) const {
+  return {problem_.splits[split].train, problem_, settings_,
+          std::min(most_rows, settings_.most_selection_rows), derive(settings_.key, split)};
 }
 
 double Search::nanoseconds(Index n_rows) const {

@@ -30,7 +30,7 @@ struct SearchScratch {
 class SelectionRows {
  public:
   SelectionRows(const Rows& rows, const Problem& problem, const EnsembleSettings& settings,
-                Key key);
+                Index most_rows, Key key);
 
   [[nodiscard]] const Layout& layout() const { return layout_; }
   [[nodiscard]] Index n_rows() const { return layout_.n_train() + layout_.n_test(); }
@@ -58,6 +58,8 @@ class Search {
   [[nodiscard]] const Base& base() const { return *base_; }
   [[nodiscard]] const Shape& shape() const { return shape_; }
   [[nodiscard]] const SelectionRows& rows(Index split) const { return rows_[split]; }
+  /// About so many of those rows. A larger sample contains a smaller one.
+  [[nodiscard]] SelectionRows sample(Index split, Index most_rows) const;
   /// At least one for each split, so that every row gets held-out votes.
   [[nodiscard]] Index n_blocks() const { return n_blocks_; }
   [[nodiscard]] Index block_size() const { return block_size_; }
@@ -70,11 +72,11 @@ class Search {
   /// The winners of blocks [first, end), the first candidate on a tie.
   [[nodiscard]] std::vector<Winner> run(const Round& round, Index first, Index end, Job& job) const;
 
- private:
   /// The candidates in scratch.draws.
   Scores score(const SelectionRows& rows, const std::optional<LinearShortcut>& shortcut,
                Index n_lanes, SearchScratch& scratch) const;
 
+ private:
   const Problem& problem_;
   const Features& features_;
   const EnsembleSettings& settings_;

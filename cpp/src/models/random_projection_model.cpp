@@ -102,8 +102,8 @@ const RandomProjectionModel& projection_model(const Model& model) {
 }  // namespace
 }  // namespace detail
 
-using detail::require;
 using detail::projection_model;
+using detail::require;
 
 RandomProjectionClassifier::RandomProjectionClassifier(const Classifier& model)
     : ProjectionEnsemble(model, detail::RandomProjectionModel::kKind) {}
