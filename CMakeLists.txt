@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20...4.1)
-project(rpensemble VERSION 0.1.0 LANGUAGES CXX)
+project(rpensemble VERSION 0.2.0 LANGUAGES CXX)
 
 option(RPENSEMBLE_BUILD_TESTS "Build the C++ tests" OFF)
 option(RPENSEMBLE_BUILD_BENCH "Build the C++ benchmark program" OFF)

@@ -54,7 +54,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
 endif()
 
 include(CMakePackageConfigHelpers)
-write_basic_package_version_file(rpensembleConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(rpensembleConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(TARGETS rpensemble EXPORT rpensembleTargets ARCHIVE DESTINATION lib)
 install(DIRECTORY include/ DESTINATION include)
 install(EXPORT rpensembleTargets NAMESPACE rpensemble:: DESTINATION lib/cmake/rpensemble)

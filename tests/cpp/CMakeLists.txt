@@ -3,6 +3,10 @@ add_executable(rpensemble_tests ${sources})
 set_target_properties(rpensemble_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_link_libraries(rpensemble_tests PRIVATE rpensemble rpensemble_internal)
 target_compile_definitions(rpensemble_tests PRIVATE DATA_FOLDER="${PROJECT_SOURCE_DIR}/tests/data")
+# Neither an emulator nor ThreadSanitizer lets a forked child start threads.
+if(WIN32 OR CMAKE_CROSSCOMPILING OR CMAKE_CXX_FLAGS MATCHES "sanitize=thread")
+  target_compile_definitions(rpensemble_tests PRIVATE RPENSEMBLE_TESTS_CANNOT_FORK)
+endif()
 
 get_property(isas GLOBAL PROPERTY rpensemble_isas)
 foreach(isa IN LISTS isas)

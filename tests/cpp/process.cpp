@@ -37,7 +37,7 @@ TEST(the_tightest_quota_above_the_process_counts) {
   std::filesystem::remove_all(root);
 }
 
-#if !defined(_WIN32) && !defined(RPENSEMBLE_TESTS_CANNOT_FORK)
+#ifndef RPENSEMBLE_TESTS_CANNOT_FORK
 TEST(a_forked_child_fits_on_several_threads) {
   const Blobs blobs(600, 20);
   const auto fit = [&] {

@@ -51,7 +51,7 @@ std::vector<double> projection_matrices(const Ensemble& ensemble, const Scaler& 
   Buffer<float> buffer;
   for (Index first = 0; first < std::ssize(members); first += lanes()) {
     std::vector<Member> batch;
-    for (Index i = first; i < std::min(first + lanes(), std::ssize(members)); ++i) {
+    for (Index i = first; i < std::min<Index>(first + lanes(), std::ssize(members)); ++i) {
       const Member& member = ensemble.parts().members[members[i]];
       batch.push_back({.key = member.key, .features = member.features});
     }

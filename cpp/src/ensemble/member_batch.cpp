@@ -9,7 +9,7 @@ namespace rpensemble::detail {
 Draws draws_of(std::span<const Member> members) {
   Draws draws;
   for (Index lane = 0; lane < lanes(); ++lane) {
-    const Member& member = members[std::min(lane, std::ssize(members) - 1)];
+    const Member& member = members[std::min<Index>(lane, std::ssize(members) - 1)];
     draws.keys[lane] = member.key;
     draws.features.insert(draws.features.end(), member.features.begin(), member.features.end());
   }

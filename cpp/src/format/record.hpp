@@ -60,9 +60,7 @@ class Record {
     return std::visit(
         [&]<class Item>(const std::vector<Item>& items) -> List {
           if constexpr (std::is_integral_v<T> && std::is_same_v<Item, Index>) {
-            require_stored(
-                std::ranges::all_of(items, [](Index x) { return Index(static_cast<T>(x)) == x; }),
-                name);
+            for (const Item x : items) require_stored(Item(static_cast<T>(x)) == x, name);
             return {items.begin(), items.end()};
           } else if constexpr (std::is_same_v<T, Item> ||
                                (std::is_floating_point_v<T> && std::is_floating_point_v<Item>)) {

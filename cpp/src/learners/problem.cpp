@@ -42,6 +42,7 @@ void even_out_shares(std::vector<Split>& splits, const Labels& labels, Key seed)
   for (Index number = 0; number < std::ssize(splits); ++number) {
     Rows& rows = splits[number].train;
     std::vector<Index> wanted;
+    wanted.reserve(least.size());
     for (const double share : least) {
       wanted.push_back(std::max<Index>(std::llround(share * static_cast<double>(rows.size())), 1));
     }

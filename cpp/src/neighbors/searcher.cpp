@@ -56,7 +56,8 @@ Nearest Searcher::settle(const NeighborIndex& index, const Queries& queries, Ind
       matters = matters ||
                 (end > first && (voters.classes[point] < 0 ||
                                  voters.classes[point] != voters.classes[ranked_[first].second]));
-    } while (++end < n && ranked_[end].first <= reach);
+      ++end;
+    } while (end < n && ranked_[end].first <= reach);
     if (matters && exact == nullptr)
       queries.write(query, query + 1, 0, index.d_, exact = room(queries_, index.d_));
     const auto run = std::span(ranked_).subspan(first, end - first);

@@ -67,7 +67,7 @@ Link Link::fit(ScoreKind kind, const HeldOut& scores, const Labels& labels) {
   });
   // Votes may crowd into any corner, so an average vote is taken to favour no class. That says
   // nothing unless the rows are of several.
-  if (votes && several_tested) link.center = means;
+  if (votes && several_tested) link.center = std::move(means);
 
   std::vector<double> margins;
   for_each_row([&](Index) { margins.push_back(margin(own)); });

@@ -48,12 +48,12 @@ struct Setup {
       plan.transforms.push_back(
           {Scaler::read(*scaler, rows.X().n_columns), steps[plan.transforms.size()]});
     }
-    fitter.emplace(rows.X(), problem, plan);
+    fitter = std::make_unique<FamilyFitter>(rows.X(), problem, plan);
   }
 
   Problem problem;
   Plan plan;
-  std::optional<FamilyFitter> fitter;
+  std::unique_ptr<FamilyFitter> fitter;
 };
 
 struct Answer {
@@ -77,6 +77,7 @@ std::vector<Rows> share_out(const MatrixView& X, const Plan& plan, const Rows& f
   const bool by_transform = X.n_columns >= X.n_rows || !plan.fits_in_memory(X);
   for (const auto m : families) by_key[by_transform ? plan.families[m].transform : m].push_back(m);
   std::vector<Rows> sets;
+  sets.reserve(by_key.size());
   for (auto& [key, set] : by_key) sets.push_back(std::move(set));
   std::ranges::stable_sort(sets, std::greater(), [&](const Rows& set) {
     return std::pair(set.size(), plan.families[set[0]].race_cost);
@@ -133,7 +134,7 @@ std::string answer_families(const WorkerState& state, const Request& request, Sh
   for (Index i = share.part; i < std::ssize(sets); i += share.n_parts) {
     const Setup& setup = state.prepared<Setup>(request);
     std::vector<FamilyFit> fits(setup.plan.families.size());
-    setup.fitter.value().fit(sets[i], effort, fits, job);
+    setup.fitter->fit(sets[i], effort, fits, job);
     for (const Index m : sets[i]) {
       Answer& answer = answers.emplace_back(Answer{m,
                                                    {},

@@ -68,7 +68,8 @@ void Job::add_progress(Index amount) {
   if (parent_ == nullptr || planned_ == 0) return;
   const auto part = static_cast<Index>(static_cast<double>(amount) / static_cast<double>(planned_) *
                                        static_cast<double>(units_in_parent_));
-  if ((passed_on_ += part) <= units_in_parent_ * kStepsPerUnit) parent_->add_progress(part);
+  const Index total = passed_on_ += part;
+  if (total <= units_in_parent_ * kStepsPerUnit) parent_->add_progress(part);
 }
 
 void Job::checkpoint() {
