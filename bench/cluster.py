@@ -17,22 +17,25 @@ from rpensemble import AutoProjectionClassifier, RandomProjectionClassifier, dis
 def main() -> None:
     cases: list[tuple[Any, int, int]] = [
         (RandomProjectionClassifier(), 200, 100),
-        (RandomProjectionClassifier(), 200, 20_000),
-        (RandomProjectionClassifier("knn"), 1000, 100),
-        (RandomProjectionClassifier(block_size=1000), 1000, 100),
         (AutoProjectionClassifier(), 200, 5000),
+        (RandomProjectionClassifier("knn"), 2000, 100),
+        (RandomProjectionClassifier(block_size=3000), 1000, 100),
+        (RandomProjectionClassifier(), 2000, 20_000),
+        (AutoProjectionClassifier(effort=30), 500, 5000),
+        (AutoProjectionClassifier(), 20_000, 200),
+        (AutoProjectionClassifier(), 1000, 40_000),
     ]
     workers = LocalCluster(
         2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
     )
     with workers, Client(workers) as client:
-        print(f"{'':48}     n      p  local s  cluster s  overhead s")
+        print(f"{'':48}     n      p  local s  cluster s  cluster/local")
         for model, n, p in cases:
             X, y = shifted_normals(n, p)
             name = repr(model)
-            local = best_seconds(partial(model.set_params(n_jobs=2).fit, X, y))
-            spread = best_seconds(partial(distributed.fit, model, X, y, client))
-            print(f"{name:48} {n:5} {p:6} {local:8.3f} {spread:10.3f} {spread - local:11.3f}")
+            local = best_seconds(partial(model.set_params(n_jobs=2).fit, X, y), at_least=2)
+            spread = best_seconds(partial(distributed.fit, model, X, y, client), at_least=2)
+            print(f"{name:48} {n:5} {p:6} {local:8.3f} {spread:10.3f} {spread / local:14.2f}")
 
 
 if __name__ == "__main__":

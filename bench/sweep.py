@@ -4,7 +4,9 @@ usage: python bench/sweep.py [--fresh SEED [--count 30]] [--only TEXT] [--thread
 
 The ratio is the peer's time over ours. The peer of an ensemble is a random forest with a tree for
 each block. That of a neighbour classifier is scikit-learn's, with as many voters: for fit, its
-five-fold cross-validation of the largest k that we try.
+five-fold cross-validation of the largest k that we try. The peer of `explain` is SHAP's tree
+explainer on that forest, and that of `typicality` an isolation forest of as many trees. A panel and
+a signature are compared with one fit of the forest, whose importances are the usual way to choose.
 """
 
 from __future__ import annotations
@@ -18,6 +20,8 @@ from typing import Any
 import native
 import numpy as np
 from memory import peak_megabytes
+from shap import TreeExplainer
+from sklearn.ensemble import IsolationForest
 from sklearn.model_selection import cross_val_score
 from sweep_cases import NEIGHBOURS, Case, fresh_cases, standard_cases
 from threadpoolctl import threadpool_limits
@@ -52,7 +56,13 @@ def peer_seconds(
 ) -> tuple[float, float]:
     if case.model not in NEIGHBOURS:
         forest = case.peer(threads, 0)
-        return timed(forest.fit, X, y), timed(forest.predict, X_new)
+        fit = timed(forest.fit, X, y)
+        if case.method == "explain":
+            return fit, timed(TreeExplainer(forest).shap_values, X_new)
+        if case.method == "typicality":
+            isolation = IsolationForest(n_estimators=case.n_blocks, n_jobs=threads).fit(X)
+            return fit, timed(isolation.score_samples, X_new)
+        return fit, timed(forest.predict, X_new)
     candidates, _, n_held_out = model.tuning_curve_
     if case.model == "weighted":
         largest, k = int(candidates[-1]), len(model.weights_)
@@ -75,9 +85,12 @@ def measure(case: Case, threads: int, with_cpp: bool) -> list[Row]:
     rows = rows.astype(case.dtype)
     X, y, X_new = rows[: case.n], labels[: case.n], rows[case.n :]
     model = case.estimator(threads)
-    memory = peak_megabytes(partial(model.fit, X, y)), peak_megabytes(partial(model.predict, X_new))
-    predict = timed(model.predict, X_new)
-    python = timed(model.fit, X, y), predict
+    calls = {"fit": partial(model.fit, X, y)}
+    if hasattr(model, case.method):
+        calls[case.method] = partial(getattr(model, case.method), X_new)
+    memory = [peak_megabytes(call) for call in calls.values()]
+    # Last to first, so that the batch meets a model that has already made its predictor.
+    python = [timed(call) for call in reversed(calls.values())][::-1]
     cpp = [np.nan, np.nan]
     if with_cpp:
         with tempfile.NamedTemporaryFile() as file:
@@ -87,8 +100,9 @@ def measure(case: Case, threads: int, with_cpp: bool) -> list[Row]:
                 "time_case", file.name, *(f"{key}={value}" for key, value in settings.items())
             )
     peer = peer_seconds(case, model, X, y, X_new, threads)
-    names = f"fit {case}", f"predict {case}"
-    return [Row(*values) for values in zip(names, python, cpp, memory, peer, strict=True)]
+    names = [f"{name} {case}" for name in calls]
+    found = [Row(*values) for values in zip(names, python, cpp, memory, peer, strict=False)]
+    return found if case.method == "predict" else found[1:]
 
 
 def main() -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, fields, replace
+from functools import partial
 from itertools import product
 from typing import Any
 
@@ -29,6 +30,8 @@ class Case:
     n_blocks: int = 500
     dtype: str = "float64"
     batch: int = 1000
+    # The method that is timed on the batch. A selector has none.
+    method: str = "predict"
 
     def __str__(self) -> str:
         changed = [f for f in fields(self)[1:] if getattr(self, f.name) != f.default]
@@ -47,8 +50,10 @@ class Case:
                 threshold=threshold,
                 **shared,
             )
-        kinds = {
+        kinds: dict[str, Any] = {
             "auto": rpensemble.AutoProjectionClassifier,
+            "panel": partial(rpensemble.AutoProjectionClassifier, max_features=10),
+            "signature": rpensemble.SignatureSelector,
             "weighted": rpensemble.WeightedNeighborsClassifier,
             "local": rpensemble.LocalNeighborsClassifier,
         }
@@ -98,6 +103,10 @@ def standard_cases() -> list[Case]:
         *({"error": name} for name in ("resubstitution", "loo", "split")),
         *({"threshold": name} for name in ("empirical", "fixed")),
     ]
+    for n, p in [(30, 100), (200, 100), (100, 5000), (60, 100_000), (2000, 100)]:
+        cases += [Case(model, n, p, batch=100) for model in ("panel", "signature")]
+        for model, method in product(("qda", "auto"), ("explain", "typicality")):
+            cases.append(Case(model, n, p, batch=100, method=method))
     return cases + [Case(base, **option) for base, option in product(BASES, options)]
 
 

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import argparse
 import os
+import pickle
 import signal
 import threading
 import time
@@ -26,7 +27,9 @@ from rpensemble import (
     AutoProjectionClassifier,
     LocalNeighborsClassifier,
     RandomProjectionClassifier,
+    SignatureSelector,
     WeightedNeighborsClassifier,
+    evaluate,
 )
 
 BASES = ("lda", "qda", "knn")
@@ -242,34 +245,90 @@ def leaks() -> None:
         report(name, sizes[1] - sizes[0], at_most=2)
 
 
+def longest_wait(call: Callable[[], object]) -> float:
+    waits = [0.0]
+    for delay in (0.1, 0.4, 0.9, 1.5):
+        timer = threading.Timer(delay, os.kill, (os.getpid(), signal.SIGINT))
+        start = time.perf_counter()
+        try:
+            timer.start()
+            call()
+            timer.cancel()
+        except KeyboardInterrupt:
+            waits.append(time.perf_counter() - start - delay)
+    return max(waits)
+
+
 def interrupts() -> None:
-    """The longest wait, in seconds, for Ctrl-C to stop a large fit."""
+    """The longest wait, in seconds, for Ctrl-C to stop a large job."""
     shapes = {
         "qda": [(100_000, 200), (2500, 20_000)],
         "knn": [(4000, 50), (200_000, 20)],
-        "auto": [(50_000, 200), (500, 50_000)],
-        "weighted": [(1_000_000, 3)],
-        "local": [(1_000_000, 3)],
+        "auto": [(50_000, 200), (500, 50_000), (100, 500_000)],
+        "weighted": [(1_000_000, 3), (1000, 100_000)],
+        "local": [(1_000_000, 3), (1000, 100_000)],
     }
     for name, sizes in shapes.items():
         for n, p in sizes:
-            X, y = shifted_normals(n, p)
-            waits = [0.0]
-            for delay in (0.1, 0.4, 0.9, 1.5):
-                timer = threading.Timer(delay, os.kill, (os.getpid(), signal.SIGINT))
-                start = time.perf_counter()
-                try:
-                    timer.start()
-                    classifiers()[name].fit(X, y)
-                    timer.cancel()
-                except KeyboardInterrupt:
-                    waits.append(time.perf_counter() - start - delay)
-            report(f"{name} n={n} p={p}", max(waits), at_most=0.5)
+            fit = partial(classifiers()[name].fit, *shifted_normals(n, p))
+            report(f"{name} n={n} p={p}", longest_wait(fit), at_most=0.5)
+    X, y = shifted_normals(2000, 20_000)
+    auto = AutoProjectionClassifier().fit(X[:300], y[:300])
+    calls: dict[str, Callable[[], object]] = {
+        "signature": partial(SignatureSelector().fit, X, y),
+        "panel": partial(AutoProjectionClassifier(max_features=10).fit, X, y),
+        "evaluate": partial(evaluate, auto, X, y),
+        "explain": partial(auto.explain, X),
+        "typicality": partial(auto.typicality, X),
+    }
+    for name, call in calls.items():
+        report(f"{name} n=2000 p=20000", longest_wait(call), at_most=0.5)
+
+
+def racing() -> None:
+    """The kNN base's time to fit 20,000 x 50, over a 500-tree forest's."""
+    X, y = shifted_normals(20_000, 50)
+    ours, theirs = (
+        best_seconds(partial(model.fit, X, y), at_least=1)
+        for model in (RandomProjectionClassifier("knn"), RandomForestClassifier(500, n_jobs=-1))
+    )
+    report(f"{ours:.0f} s against {theirs:.0f} s", ours / theirs, at_most=2)
+
+
+def thresholds() -> None:
+    """The largest jump in time or file size where n or p grows by 4%, after allowing for that."""
+    sizes = np.geomspace(100, 5000, 100).astype(int).tolist()
+    for name in ("qda", "auto", "weighted"):
+        model = classifiers()[name]
+        for axis, shapes in (
+            ("n", [(n, 200) for n in sizes]),
+            ("p", [(100, 4 * p) for p in sizes]),
+            ("p", [(100, p // 5) for p in sizes]),
+        ):
+            costs = [(fit_seconds(model, *shape), len(pickle.dumps(model))) for shape in shapes]
+            growth = np.diff(np.log(np.prod(shapes, axis=1)))
+            jumps = np.abs(np.diff(np.log(costs), axis=0) - growth[:, None])
+            for what, own in zip(("time", "size"), jumps.T, strict=True):
+                where = shapes[own.argmax()]
+                report(
+                    f"{name}, {what} along {axis}, after {where}", np.exp(own.max()), at_most=1.3
+                )
 
 
 SECTIONS = {
     section.__name__: section
-    for section in (kernel, cliffs, growth, threads, forest, scale, leaks, interrupts)
+    for section in (
+        kernel,
+        cliffs,
+        growth,
+        threads,
+        forest,
+        scale,
+        leaks,
+        interrupts,
+        racing,
+        thresholds,
+    )
 }
 
 

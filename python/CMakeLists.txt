@@ -3,7 +3,11 @@ file(GLOB sources CONFIGURE_DEPENDS bindings/*.cpp)
 nanobind_add_module(_core STABLE_ABI NB_STATIC ${sources})
 set_target_properties(_core PROPERTIES UNITY_BUILD ON)
 target_link_libraries(_core PRIVATE rpensemble)
-nanobind_add_stub(_core_stub MODULE _core OUTPUT _core.pyi
-                  PYTHON_PATH $<TARGET_FILE_DIR:_core> DEPENDS _core)
 install(TARGETS _core LIBRARY DESTINATION .)
-install(FILES ${CMAKE_CURRENT_BINARY_DIR}/_core.pyi DESTINATION .)
+
+# Stubs are made by importing the module. On Windows it finds OpenMP only in the repaired wheel.
+if(NOT WIN32)
+  nanobind_add_stub(_core_stub MODULE _core OUTPUT _core.pyi
+                    PYTHON_PATH $<TARGET_FILE_DIR:_core> DEPENDS _core)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/_core.pyi DESTINATION .)
+endif()

@@ -6,6 +6,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "rpensemble/rpensemble.hpp"
@@ -38,9 +39,25 @@ Classifier fit(const Settings& settings, const TrainingData& data, Index n_class
                const Execution& execution) {
   const std::string& model = settings.at("model");
   if (model == "auto") return AutoProjectionClassifier::fit(data, {}, execution);
+  if (model == "panel") return AutoProjectionClassifier::fit(data, {.max_features = 10}, execution);
   if (model == "weighted") return WeightedNeighborsClassifier::fit(data, {}, execution);
   if (model == "local") return LocalNeighborsClassifier::fit(data, {}, execution);
   return RandomProjectionClassifier::fit(data, ensemble_options(settings, n_classes), execution);
+}
+
+void use(const Settings& settings, const Classifier& model, const MatrixView& X,
+         const Execution& execution) {
+  const std::string& method = settings.at("method");
+  if (method == "predict") {
+    std::ignore = model.predict(X, execution);
+    return;
+  }
+  const auto inspect = [&](const ProjectionEnsemble& ensemble) {
+    return method == "explain" ? ensemble.explain(X, execution).values
+                               : ensemble.typicality(X, execution);
+  };
+  settings.at("model") == "auto" ? inspect(AutoProjectionClassifier(model))
+                                 : inspect(RandomProjectionClassifier(model));
 }
 
 template <class T>
@@ -58,11 +75,15 @@ void time_case(const std::string& path, const Settings& settings) {
   TrainingData data({values.data(), n, p}, std::vector<int>(n));
   for (Index i = 0; i < n; ++i) data.y[i] = static_cast<int>(i % n_classes);
 
+  if (settings.at("model") == "signature") {
+    std::cout << best_seconds([&] { find_signature(data, {}, execution); }, budget) << '\n';
+    return;
+  }
   std::optional<Classifier> model;
   std::cout << best_seconds([&] { model = fit(settings, data, n_classes, execution); }, budget)
             << ' ';
   const auto predict = [&](Index rows) {
-    return model->predict({&values[n * p], rows, p}, execution);
+    use(settings, *model, {&values[n * p], rows, p}, execution);
   };
   predict(1);
   std::cout << best_seconds([&] { predict(batch); }, budget) << '\n';

@@ -65,7 +65,15 @@ def test_a_forked_child_can_fit_again():
         ("", "", {"OMP_NUM_THREADS": "1"}, 0),
         ("", "threadpool_limits(1, 'openmp')", {"OMP_NUM_THREADS": "3"}, 0),
         ("os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])", "", {}, 0),
-        ("", "os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])", {}, 0),
+        pytest.param(
+            "",
+            "os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])",
+            {},
+            0,
+            marks=pytest.mark.skipif(
+                "Clang" in build_info()["compiler"], reason="LLVM's OpenMP reads the affinity once"
+            ),
+        ),
     ],
 )
 def test_thread_limits_are_respected(before_import, before_fit, environment, expected, monkeypatch):

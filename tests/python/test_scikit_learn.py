@@ -3,11 +3,13 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.cross_decomposition import PLSRegression
+from sklearn.feature_selection import RFECV
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_dataframe_column_names_consistency, check_estimator
-from support import blobs
+from support import blobs, small_ensemble
 
 import rpensemble
 
@@ -51,3 +53,17 @@ def test_verbose_draws_a_bar(make, capsys):
     assert capsys.readouterr().err == ""
     make(verbose=True).fit(*blobs())
     assert "100%" in capsys.readouterr().err
+
+
+def test_feature_elimination_treats_n_components_as_it_does_for_pls():
+    X, y = blobs(p=4)
+    for model in (PLSRegression(2), small_ensemble(n_components=2)):
+        with pytest.raises(ValueError, match="n_components"):
+            RFECV(model, cv=2).fit(X, y)
+        assert RFECV(model, cv=2, min_features_to_select=2).fit(X, y).n_features_ >= 2
+    assert len(RFECV(small_ensemble(), cv=2).fit(X, y).cv_results_["n_features"]) == 4
+
+
+def test_a_class_of_weight_zero_is_never_predicted(make):
+    X, y = blobs(n_classes=3)
+    assert set(make(class_weight={0: 0}).fit(X, y).predict(X)) == {1, 2}

@@ -43,7 +43,7 @@ void check_search(const RandomProjectionOptions& options, Index n_columns) {
           "Use projection 'axis' or 'sparse', or n_rounds=1.");
   for (const Index d : options.n_components) {
     require(d <= n_columns, "n_components is ", d, ", but X has only ", n_columns,
-            " feature(s). Lower n_components.");
+            " feature(s). Lower n_components, or leave it unset to follow the data.");
     require_range("n_components", d, 1, kMostComponents);
   }
   if (options.n_active) {

@@ -72,7 +72,7 @@ class Evaluation:
 
         save_report(self, path)
 
-    def _rows(self) -> list[tuple[str, ...]]:
+    def _rows(self) -> list[tuple[str, str, str, str]]:
         names = {"balanced_error": "balanced error", "auc": "AUC", "log_loss": "log loss"}
         names |= {f"recall_{label}": f"recall of {label}" for label in self.classes}
         names |= {

@@ -85,7 +85,8 @@ def add_legend_below(ax: Axes, handles: list[Any], names: Iterable[object]) -> N
     """For classes, which may be too many to lie over the data."""
     texts = [shortened(name) for name in names]
     n_columns = max(1, min(len(texts), 70 // (6 + max(map(len, texts)))))
-    below = offset_copy(ax.transAxes, ax.get_figure(), y=-36, units="points")
+    figure = ax.figure.figure  # the whole one, if ax is in a subfigure
+    below = offset_copy(ax.transAxes, figure, y=-36, units="points")
     add_legend(
         ax,
         handles,
@@ -97,5 +98,5 @@ def add_legend_below(ax: Axes, handles: list[Any], names: Iterable[object]) -> N
         fontsize="small",
         frameon=False,
     )
-    if (n_rows := -(-len(texts) // n_columns)) > 3 and len(ax.figure.axes) == 1:
-        ax.figure.set_figheight(ax.figure.get_figheight() + 0.18 * n_rows)
+    if (n_rows := -(-len(texts) // n_columns)) > 3 and len(figure.axes) == 1:
+        figure.set_figheight(figure.get_figheight() + 0.18 * n_rows)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from sklearn.metrics import ConfusionMatrixDisplay, roc_curve
@@ -95,7 +97,7 @@ def confusion(evaluation: Evaluation, ax: Axes | None = None) -> Axes:
         text_kw={"fontsize": "small"},
     )
     names = [shortened(label, 24) for label in evaluation.classes]
-    slanted = (
+    slanted: dict[str, Any] = (
         {"rotation": 60, "ha": "right", "rotation_mode": "anchor"}
         if n_classes * max(map(len, names)) > 30
         else {}
