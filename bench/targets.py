@@ -18,6 +18,7 @@ from typing import Any
 import native
 import numpy as np
 from memory import peak_megabytes, resident_megabytes
+from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.ensemble import RandomForestClassifier
 from threadpoolctl import threadpool_limits
@@ -296,23 +297,36 @@ def racing() -> None:
 
 
 def thresholds() -> None:
-    """The largest jump in time or file size where n or p grows by 4%, after allowing for that."""
-    sizes = np.geomspace(100, 5000, 100).astype(int).tolist()
-    for name in ("qda", "auto", "weighted"):
-        model = classifiers()[name]
-        for axis, shapes in (
-            ("n", [(n, 200) for n in sizes]),
-            ("p", [(100, 4 * p) for p in sizes]),
-            ("p", [(100, p // 5) for p in sizes]),
-        ):
-            costs = [(fit_seconds(model, *shape), len(pickle.dumps(model))) for shape in shapes]
-            growth = np.diff(np.log(np.prod(shapes, axis=1)))
-            jumps = np.abs(np.diff(np.log(costs), axis=0) - growth[:, None])
-            for what, own in zip(("time", "size"), jumps.T, strict=True):
-                where = shapes[own.argmax()]
-                report(
-                    f"{name}, {what} along {axis}, after {where}", np.exp(own.max()), at_most=1.3
-                )
+    """The jump in time and file size across each size at which a fit changes its plan."""
+    # Which families are kept varies from fit to fit, so each side averages many.
+    steps = {
+        "qda": [((199, 200), (201, 200)), ((100, 99), (100, 102)), ((100, 1020), (100, 1030))],
+        "auto": [
+            ((100, 19), (100, 20)),
+            ((100, 400), (100, 401)),
+            ((199, 200), (201, 200)),
+            ((300, 200), (301, 200)),
+            ((599, 200), (600, 200)),
+            ((200, 2620), (200, 2625)),
+            ((200, 41_900), (200, 42_000)),
+        ],
+        "knn": [((2330, 20), (2340, 20))],
+        "weighted": [((100, 511), (100, 512)), ((2000, 5), (2001, 5))],
+    }
+
+    def cost(name: str, n: int, p: int) -> NDArray[np.float64]:
+        costs = []
+        for seed in range(1 if name == "knn" else 40 if p < 10_000 else 8):
+            model = classifiers(random_state=seed)[name]
+            seconds = best_seconds(partial(model.fit, *shifted_normals(n, p, seed=seed)), 0, 1)
+            costs.append((seconds, len(pickle.dumps(model))))
+        return np.mean(costs, axis=0)
+
+    for name, pairs in steps.items():
+        for before, after in pairs:
+            ratios = cost(name, *after) / cost(name, *before)
+            for what, ratio in zip(("time", "size"), ratios, strict=True):
+                report(f"{name}: {what} from {before} to {after}", ratio, 1 / 1.3, 1.3)
 
 
 SECTIONS = {

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "rpensemble/matrix_view.hpp"
+#include "support/job.hpp"
 
 namespace rpensemble::detail {
 
@@ -12,7 +12,7 @@ namespace rpensemble::detail {
 struct DistinctPoints {
   DistinctPoints() = default;
   /// `points` is row-major. Points are numbered in order of their first rows.
-  DistinctPoints(std::span<const double> points, Index d);
+  DistinctPoints(std::span<const double> points, Index d, Job& job);
 
   [[nodiscard]] Index size() const { return std::ssize(starts) - 1; }
   [[nodiscard]] std::span<const std::int32_t> rows_at(Index point) const {

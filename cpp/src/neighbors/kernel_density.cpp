@@ -38,8 +38,11 @@ KernelDensity::KernelDensity(std::vector<double> points, Index d, Job& job)
   const auto varying = static_cast<double>(d - std::ranges::count(inverse_bandwidths_, 0.0));
   const double factor = std::pow((varying + 2) * size / 4, 1 / (varying + 4));
   for (double& inverse : inverse_bandwidths_) inverse = std::min(inverse * factor, 1e140);
-  to_bandwidths(centers_.data(), m, 0, d);
-  if (m > kMostExactPoints && !is_wide()) merge_cells();
+  job.for_ranges(m, ceil_div(Index{1} << 18, d), static_cast<double>(m * d),
+                 [&](Index begin, Index end, Index) {
+                   to_bandwidths(&centers_[begin * d], end - begin, 0, d);
+                 });
+  if (m > kMostExactPoints && !is_wide()) merge_cells(job);
   build_index(job);
   find_peak(job);
 }
@@ -53,13 +56,13 @@ void KernelDensity::to_bandwidths(double* points, Index n, Index first, Index co
 
 /// Replaces the points in each small cell by their centroid. In low dimension this bounds the
 /// number of kernels within reach of a query, however many points there are.
-void KernelDensity::merge_cells() {
+void KernelDensity::merge_cells(Job& job) {
   const Index d = n_columns();
   const double cells_per_bandwidth = d <= 2 ? 4 : 2;
   std::vector<double> corners(centers_.size());
   std::ranges::transform(centers_, corners.begin(),
                          [&](double value) { return std::floor(value * cells_per_bandwidth); });
-  const DistinctPoints cells(corners, d);
+  const DistinctPoints cells(corners, d, job);
   std::vector<double> centroids(cells.size() * d);
   masses_.resize(cells.size());
   for (Index cell = 0; cell < cells.size(); ++cell) {

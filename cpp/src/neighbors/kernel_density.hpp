@@ -32,7 +32,7 @@ class KernelDensity {
   }
   /// In place, for some rows of coordinates [first, first + count).
   void to_bandwidths(double* points, Index n, Index first, Index count) const;
-  void merge_cells();
+  void merge_cells(Job& job);
   void build_index(Job& job);
   void find_peak(Job& job);
   /// For points in units of the bandwidths.

@@ -6,7 +6,7 @@
 namespace rpensemble::detail {
 
 NeighborIndex::NeighborIndex(std::vector<double> points, Index d, Job& job)
-    : d_(d), distinct_(points, d), point_of_(n_rows()) {
+    : d_(d), distinct_(points, d, job), point_of_(n_rows()) {
   for (Index point = 0; point < distinct_.size(); ++point) {
     if (const Index row = distinct_.rows_at(point)[0]; row > point)
       std::copy_n(&points[row * d], d, &points[point * d]);

@@ -60,7 +60,7 @@ Queries Neighborhood::queries(const MatrixView& X) const {
 std::vector<double> Neighborhood::scaled(const MatrixView& X, Job& job) const {
   const Queries rows = queries(X);
   const Index d = scaler.n_features();
-  std::vector<double> points(X.n_rows * d);
+  auto points = zeros<std::vector<double>>(X.n_rows * d, job);
   job.for_ranges(
       X.n_rows, ceil_div(Index{1} << 18, d), static_cast<double>(points.size()),
       [&](Index begin, Index end, Index) { rows.write(begin, end, 0, d, &points[begin * d]); });

@@ -40,7 +40,7 @@ WideTable::WideTable(std::vector<double> points, Index d, Job& job)
       stride_(round_up(n_, kernels::kMaxLanes)),
       points_(std::move(points)),
       center_(robust_center(points_, d, job)),
-      columns_(d * stride_),
+      columns_(zeros<Buffer<float>>(d * stride_, job)),
       roundings_(2 * kRounding * std::sqrt(kChunk)) {
   const Queries own = Queries::of(points_.data(), n_, d);
   std::vector<Length> lengths(n_);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <tuple>
 
 #include "ensemble/wire.hpp"
 #include "format/encoding.hpp"
@@ -70,7 +71,7 @@ struct Answer {
   }
 };
 
-/// Sets of families that go to one worker, the largest first. On wide data most of the work is in
+/// Sets of families that go to one worker, the slowest first. On wide data most of the work is in
 /// the transform and the products of its rows, which only one worker should then make.
 std::vector<Rows> share_out(const MatrixView& X, const Plan& plan, const Rows& families) {
   std::map<Index, Rows> by_key;
@@ -80,7 +81,8 @@ std::vector<Rows> share_out(const MatrixView& X, const Plan& plan, const Rows& f
   sets.reserve(by_key.size());
   for (auto& [key, set] : by_key) sets.push_back(std::move(set));
   std::ranges::stable_sort(sets, std::greater(), [&](const Rows& set) {
-    return std::pair(set.size(), plan.families[set[0]].race_cost);
+    const Family& first = plan.families[set[0]];
+    return std::tuple(set.size(), first.ensemble.member.base.name == "knn", first.race_cost);
   });
   return sets;
 }

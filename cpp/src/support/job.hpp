@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <functional>
@@ -67,5 +68,17 @@ class Job {
   std::atomic<Index> done_ = 0;
   std::atomic<Index> passed_on_ = 0;
 };
+
+/// A vector of n zeros. Clearing a gigabyte takes long enough to need checkpoints.
+template <class Vector>
+Vector zeros(Index n, Job& job) {
+  Vector values;
+  values.reserve(n);
+  while (std::ssize(values) < n) {
+    job.checkpoint();
+    values.resize(std::min<Index>(n, std::ssize(values) + (Index{1} << 22)));
+  }
+  return values;
+}
 
 }  // namespace rpensemble::detail
