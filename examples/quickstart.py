@@ -1,21 +1,24 @@
-"""Cross-validated error and time on real data, beside a random forest's."""
+"""A real study, from the table to its report, beside a random forest.
+
+Writes report.html. Needs the plot extra.
+"""
 
 import time
 
 from sklearn.datasets import load_breast_cancer
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.model_selection import StratifiedKFold, cross_val_score
 
-from rpensemble import AutoProjectionClassifier, RandomProjectionClassifier, build_info
+from rpensemble import AutoProjectionClassifier, evaluate
 
-X, y = load_breast_cancer(return_X_y=True)
-folds = StratifiedKFold(5, shuffle=True, random_state=0)
-print(f"Wisconsin breast cancer, {X.shape[0]} rows, {X.shape[1]} features; {build_info()['simd']}")
-for model in (
-    RandomProjectionClassifier(random_state=0),
-    AutoProjectionClassifier(random_state=0),
-    RandomForestClassifier(500, n_jobs=-1, random_state=0),
-):
+data = load_breast_cancer()
+X, y = data.data, data.target_names[data.target]
+print(f"Wisconsin breast cancer: {X.shape[0]} biopsies, {X.shape[1]} measurements of each.\n")
+
+for model in (RandomForestClassifier(500, n_jobs=-1), AutoProjectionClassifier()):
     start = time.perf_counter()
-    error = 1 - cross_val_score(model, X, y, cv=folds).mean()
-    print(f"{type(model).__name__:28} error {error:5.1%}   {time.perf_counter() - start:5.2f} s")
+    error = evaluate(model, X, y, n_permutations=0, random_state=0).metrics["error"].estimate
+    print(f"{type(model).__name__:26} error {error:.1%} in {time.perf_counter() - start:.1f} s")
+
+result = evaluate(AutoProjectionClassifier(), X, y, random_state=0)
+result.save_html("report.html")
+print(f"\n{result}\n\nOpen report.html to see the figures.")

@@ -13,7 +13,7 @@ from ._training import Training
 
 
 class Family(NamedTuple):
-    """One ensemble of an ``AutoProjectionClassifier``."""
+    """One family of an ``AutoProjectionClassifier``."""
 
     name: str
     error: float
@@ -21,22 +21,22 @@ class Family(NamedTuple):
 
 
 class AutoProjectionClassifier(ProjectionEnsemble[_core.AutoProjectionClassifier]):
-    """Several families of projection ensembles, combined from their cross-fitted predictions.
+    """The classifier to use first: many kinds of model, weighed by how well they cross-validate.
 
-    There is nothing to tune, and NaN marks a missing value.
+    Each kind of model is a family: one preparation of the data, such as logarithms or derivatives,
+    and one learner, such as a random-projection ensemble. There is nothing to tune, and NaN marks a
+    missing value.
 
     Parameters
     ----------
     effort : float, default=1.0
-        Multiplies the number of blocks in every family.
-    class_weight : "balanced", dict or list, optional
-        The cost of misclassifying each class; it multiplies the probabilities.
-    cv : int or splitter, default=5
-    n_jobs : int, optional
-        Threads; by default what OpenMP allows. It never changes the result.
-    random_state : int or NumPy generator, optional
-    verbose : bool, default=False
-        Shows a progress bar.
+        Multiplies the number of random projections that are tried. More effort takes longer, and
+        makes the result depend less on ``random_state``.
+    max_features : int, optional
+        Makes a panel: a model that reads at most so many columns, which the fit chooses.
+        ``support_`` marks them, and ``cv_error_`` allows for their having been chosen. At
+        prediction the other columns may hold anything, and a data frame may leave them out.
+    {shared parameters}
 
     Examples
     --------
@@ -70,7 +70,7 @@ class AutoProjectionClassifier(ProjectionEnsemble[_core.AutoProjectionClassifier
 
     @property
     def families_(self) -> list[Family]:
-        """Each family's name, its cross-fitted error alone, and its share of the combination."""
+        """Each family's ``name``, its held-out ``error`` alone, and its ``weight`` in the model."""
         return [Family(own.name, own.error, own.weight) for own in self._fitted.families()]
 
     @property

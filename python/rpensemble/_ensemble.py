@@ -23,6 +23,11 @@ class ProjectionEnsemble(CoreClassifier[Model]):
 
         The parts are close to Shapley values, and are 0 for a feature that the model does not read.
 
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The rows to explain.
+
         Returns
         -------
         Explanation
@@ -56,22 +61,22 @@ class ProjectionEnsemble(CoreClassifier[Model]):
 
     @property
     def feature_importances_(self) -> NDArray[np.float64]:
-        """How far the vote moves with a typical change in each feature; they sum to 1."""
+        """How far the prediction moves with a typical change in each feature. They sum to 1."""
         return self._fitted.feature_importances(self._execution())
 
     @property
     def cv_proba_(self) -> NDArray[np.float64]:
-        """Out-of-fold probabilities of the training rows."""
+        """Each training row's probabilities, from a model that did not see its label."""
         return self._cross_fit().proba().reshape(-1, len(self.classes_))
 
     @property
     def cv_error_(self) -> float:
-        """An estimate of the test error."""
+        """The share of new rows that the model is expected to get wrong, or NaN if unknown."""
         return self._cross_fit().error
 
     @property
     def cv_error_se_(self) -> float:
-        """The standard error of ``cv_error_``, over groups if there are any."""
+        """The standard error of ``cv_error_``. Two on either side make a 95% interval."""
         return self._cross_fit().error_se
 
     def _columns_given(self, X: Any) -> NDArray[np.intp] | None:

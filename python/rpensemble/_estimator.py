@@ -21,6 +21,21 @@ from ._training import Training
 
 Model = TypeVar("Model", bound=_core.Classifier)
 
+_SHARED_PARAMETERS = """\
+class_weight : "balanced", dict or list, optional
+    The cost of misclassifying each class, which multiplies its probability. "balanced" makes every
+    class count equally, however rare. A dict is keyed by label, and a list follows ``classes_``.
+cv : int or scikit-learn splitter, default=5
+    The folds on which the fit tunes itself. A number gives stratified folds that keep groups whole.
+    The ensembles need a splitter that tests every row.
+n_jobs : int, optional
+    The number of threads. By default it is all that the process may use, or as many as
+    ``OMP_NUM_THREADS`` or ``threadpoolctl`` allow. It never changes the result.
+random_state : int or NumPy generator, optional
+    Makes the fit repeatable. An integer gives the same model as that ``seed`` in C++.
+verbose : bool, default=False
+    Shows a progress bar."""
+
 
 def _defaults(kind: type) -> dict[str, Any]:
     parameters = inspect.signature(kind).parameters.values()
@@ -43,20 +58,30 @@ class CoreClassifier(ClassifierMixin, BaseEstimator, Generic[Model]):
     random_state: Any
     verbose: bool
 
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if cls.__doc__:
+            cls.__doc__ = inspect.cleandoc(cls.__doc__).replace(
+                "{shared parameters}", _SHARED_PARAMETERS
+            )
+
     def fit(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Fit to labelled rows. If that fails, the estimator stays as it was.
 
         Parameters
         ----------
         X : array-like of shape (n_samples, n_features)
+            One row for each sample. It may be an array, a list, or a pandas, polars or Arrow table.
+            The ensembles also take SciPy sparse matrices.
         y : array-like of shape (n_samples,)
+            The label of each row, such as a number or a string.
         groups : array-like of shape (n_samples,), optional
-            Rows with one value, such as one subject's, never vouch for each other.
+            The subject or batch of each row. Rows with one value are always held out together.
         """
         return self._fit(X, y, groups)
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """The most probable class of each row, the first of ``classes_`` on an exact tie."""
+        """The most probable class of each row."""
         numbers = self._fitted.predict(self._view(X), self._execution())
         return self.classes_[numbers]
 

@@ -27,21 +27,15 @@ class LocalNeighborsClassifier(NeighborsClassifier[_core.LocalNeighborsClassifie
     Parameters
     ----------
     density : "kde" or callable, default="kde"
-        A kernel estimate of f from the unlabelled rows (or else from X), or a function from an
-        array of unscaled rows to their true density.
+        The density f of the rows. "kde" estimates it from the unlabelled rows, or else from X. A
+        function is given an array of unscaled rows, and returns their true density.
     k_scale : float or "cv", default="cv"
+        The constant in the formula above, or "cv" to cross-validate it.
     density_max : float, optional
-        The supremum of a given density; by default its largest value on the rows given to fit.
+        The largest value of a given density. By default it is the largest on the rows of the fit.
     scaling : {"standard", "robust", None}, default="standard"
-    class_weight : "balanced", dict or list, optional
-        The cost of misclassifying each class; it multiplies the votes.
-    cv : int or splitter, default=5
-    n_jobs : int, optional
-        Threads; by default what OpenMP allows. It never changes the result.
-    random_state : int or NumPy generator, optional
-        Shuffles the folds.
-    verbose : bool, default=False
-        Shows a progress bar.
+        As in ``RandomProjectionClassifier``.
+    {shared parameters}
 
     Examples
     --------
@@ -86,8 +80,9 @@ class LocalNeighborsClassifier(NeighborsClassifier[_core.LocalNeighborsClassifie
         Parameters
         ----------
         X : array-like of shape (n_samples, n_features)
+            One row for each labelled sample.
         y : array-like of shape (n_samples,)
-            Every value is a class; none means "unlabelled".
+            The label of each row. Every value is a class, and none means "unlabelled".
         X_unlabeled : array-like of shape (n_unlabeled, n_features), optional
             Rows for the density estimate. A pipeline's earlier steps do not transform them unless
             its ``transform_input`` names them.
@@ -102,6 +97,7 @@ class LocalNeighborsClassifier(NeighborsClassifier[_core.LocalNeighborsClassifie
 
     @property
     def k_scale_(self) -> float:
+        """The ``k_scale`` that was given or chosen."""
         return self._fitted.k_scale
 
     def _fit_model(

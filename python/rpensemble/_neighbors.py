@@ -28,7 +28,14 @@ class NeighborsClassifier(CoreClassifier[Model]):
     ) -> Any:
         """The distances (between scaled rows) and numbers of each row's nearest training rows.
 
-        Without X, those of each training row among the others.
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features), optional
+            By default, each training row's neighbours among the others are found.
+        n_neighbors : int, optional
+            How many to find. By default it is ``n_neighbors_``, or 5 for the local classifier.
+        return_distance : bool, default=True
+            If False, only the numbers are returned.
         """
         model = self._fitted
         if n_neighbors is None:
@@ -39,6 +46,7 @@ class NeighborsClassifier(CoreClassifier[Model]):
 
     @property
     def tuning_curve_(self) -> TuningCurve:
+        """The ``candidates`` that were cross-validated, and their ``errors``."""
         return TuningCurve(*self._fitted.tuning_curve())
 
     def _default_k(self) -> int:

@@ -45,42 +45,50 @@ class RandomProjectionClassifier(ProjectionEnsemble[_core.RandomProjectionClassi
     Parameters
     ----------
     base : {"qda", "lda", "knn"}, scikit-learn classifier or list, default="qda"
-        From a list, the base whose winners err least is kept.
+        The classifier that is fitted to each projection: quadratic or linear discriminant analysis,
+        or nearest neighbours. From a list, the one that does best on held-out rows is kept. A
+        scikit-learn classifier is cloned, seeded if it has no seed, given class numbers as labels,
+        and run on one thread.
     n_components : int or list of int, optional
-        The projected dimension d. By default 5, or less for very few rows or features.
+        The dimension d of each projection, or a list to choose from. It may not exceed the number
+        of columns. By default it is 5, or less if there are very few rows or features.
     n_blocks : int or "auto", default=500
-        "auto" adds blocks until more would lower the error by under 0.1 points.
+        The number of blocks, and so of voters. More blocks never overfit. "auto" adds blocks until
+        more would lower the error by under 0.1 points.
     block_size : int, default=50
+        The number of projections that compete in each block.
     projection : {"haar", "gaussian", "axis", "sparse", "exhaustive"}, default="haar"
+        "haar" and "gaussian" mix all the features, "axis" picks d of them, and "sparse" mixes
+        ``n_active`` of them. "exhaustive" tries every set of d features.
     n_active : int, optional
-        The features in each sparse projection; 4 d by default.
+        The number of features in each sparse projection. By default it is 4 d.
     n_rounds : int, default=1
-        Rounds of axis or sparse search, each drawing earlier winners' features more often.
+        The rounds of an axis or sparse search. Each round draws the features of the last round's
+        winners more often.
     error : {"auto", "resubstitution", "loo", "split"}, default="auto"
-        "auto" is resubstitution for LDA, leave-one-out for QDA and kNN, and a split otherwise.
+        How a projection is scored: on the rows that it was fitted to, by leaving out each row in
+        turn, or on a separate part of the rows. "auto" is resubstitution for LDA, leave-one-out for
+        QDA and kNN, and a split for any other base.
     validation_fraction : float, default=0.5
-        The share of rows on which ``error="split"`` counts errors.
+        The share of the rows on which ``error="split"`` counts errors.
     n_neighbors : int or list of int, default=(3, 5, 9, 15, 25)
         The values of k that each kNN projection chooses from.
     block_weights : {"uniform", "error"}, default="uniform"
-        With "error", a winner's vote weighs less the higher its estimated error.
+        With "error", a winner's vote weighs less the higher its estimated error is.
     shrinkage : float, default=0.0
-        From 0 to 1: pulls each covariance towards a multiple of the identity.
+        From 0 to 1. It pulls the covariances of LDA and QDA towards a multiple of the identity.
     threshold : {"cross_fit", "empirical"}, float or list of float, default="cross_fit"
-        A number is the share of votes above which ``classes_[1]`` is predicted; a list gives
-        each class's votes a weight.
+        How votes become a prediction. "cross_fit" learns probabilities from held-out votes, and
+        gives the ``cv_`` attributes. "empirical" is the published rule, which minimises the
+        training error. A number is the share of the votes above which ``classes_[1]`` is predicted,
+        and a list gives each class's votes a weight. Except with "cross_fit", the probabilities are
+        the shares of the votes, reweighted to cross over at the threshold.
     scaling : {"standard", "robust", None}, default="standard"
-    class_weight : "balanced", dict or list, optional
-        The cost of misclassifying each class.
-    cv : int or splitter, default=5
-        The folds of ``threshold="cross_fit"``.
+        "standard" uses each column's mean and standard deviation, and "robust" its median and
+        interquartile range. Both limit outliers. None is for columns that share a unit.
     warm_start : bool, default=False
-        Refitting to the same data with a larger ``n_blocks`` searches only the new blocks.
-    n_jobs : int, optional
-        Threads; by default what OpenMP allows. It never changes the result.
-    random_state : int or NumPy generator, optional
-    verbose : bool, default=False
-        Shows a progress bar.
+        If True, refitting to the same data with a larger ``n_blocks`` searches only the new blocks.
+    {shared parameters}
 
     Examples
     --------
@@ -144,30 +152,35 @@ class RandomProjectionClassifier(ProjectionEnsemble[_core.RandomProjectionClassi
 
     @property
     def projections_(self) -> NDArray[np.float64]:
-        """The winners, (n_blocks, d, n_features), built on request. They act on
-        ``(X - center_) / scale_``."""
+        """The winners, of shape (n_blocks, d, n_features).
+
+        They are built on request, and act on ``(X - center_) / scale_``.
+        """
         return self._fitted.projections(list(range(self.n_blocks_)))
 
     @property
     def block_errors_(self) -> NDArray[np.float64]:
-        """The estimated error rate of each winner."""
+        """The error by which each winner was chosen. As the least of its block, it is too low."""
         return self._fitted.chosen().block_errors()
 
     @property
     def n_blocks_(self) -> int:
+        """The number of blocks."""
         return len(self.block_errors_)
 
     @property
     def base_(self) -> Any:
+        """The base that was chosen."""
         return self._base_of(self._fitted.chosen())
 
     @property
     def n_components_(self) -> int:
+        """The dimension that was chosen."""
         return self._fitted.chosen().n_components
 
     @property
     def trials_(self) -> list[Trial]:
-        """Every base and dimension that was tried."""
+        """Each ``base`` and ``n_components`` that was tried, with its ``block_errors``."""
         return [
             Trial(self._base_of(trial), trial.n_components, trial.block_errors())
             for trial in self._fitted.trials()
@@ -180,17 +193,21 @@ class RandomProjectionClassifier(ProjectionEnsemble[_core.RandomProjectionClassi
 
     @property
     def threshold_(self) -> Any:
-        """The share of votes above which ``classes_[1]`` is predicted, or with more classes a
-        weight for each."""
+        """The share of the votes above which ``classes_[1]`` is predicted.
+
+        With more than two classes, it is a weight for each.
+        """
         values = self._fitted.threshold()
         return float(values[0]) if len(values) == 1 else values
 
     @property
     def center_(self) -> NDArray[np.float64]:
+        """What is subtracted from each column."""
         return self._fitted.center()
 
     @property
     def scale_(self) -> NDArray[np.float64]:
+        """What each column is then divided by."""
         return self._fitted.scale()
 
     def _base_of(self, trial: _core.Trial) -> Any:

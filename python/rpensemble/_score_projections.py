@@ -25,8 +25,18 @@ def score_projections(
 ) -> NDArray[np.float64]:
     """The estimated error rate of each projection, from the kernels that ``fit`` uses.
 
-    ``projections`` has shape (B, d, p) and acts on X with no scaling. The other arguments are as
-    in ``RandomProjectionClassifier``.
+    Parameters
+    ----------
+    X, y, groups : array-like
+        As in ``fit``.
+    projections : array-like of shape (n_projections, d, n_features)
+        They act on X as it is, with no scaling.
+    base, error, n_neighbors, n_jobs
+        As in ``RandomProjectionClassifier``.
+
+    Returns
+    -------
+    ndarray of shape (n_projections,)
     """
     if is_list(base):
         raise invalid("base", base, "a single base classifier")

@@ -17,22 +17,17 @@ class WeightedNeighborsClassifier(NeighborsClassifier[_core.WeightedNeighborsCla
     Parameters
     ----------
     weights : str or array, default="optimal"
-        "optimal", "uniform", "bagged", "subsampled", "geometric", "higher_order", or the weight
-        of each rank, nearest first.
+        The scheme that gives each rank its weight: "optimal", "uniform", "bagged", "subsampled",
+        "geometric" or "higher_order". An array is the weight of each rank, nearest first.
     n_neighbors : int, "cv" or "plugin", default="cv"
-        The unweighted k from which the scheme's own size follows; for "higher_order", that size.
+        The k of the unweighted rule, from which the scheme's own number of voters follows. For
+        "higher_order" it is that number itself. "cv" cross-validates it, and "plugin" estimates it
+        from a formula.
     order : int, default=2
-        For "higher_order": from 1 to 4.
+        The order of the "higher_order" scheme, from 1 to 4.
     scaling : {"standard", "robust", None}, default="standard"
-    class_weight : "balanced", dict or list, optional
-        The cost of misclassifying each class; it multiplies the votes.
-    cv : int or splitter, default=5
-    n_jobs : int, optional
-        Threads; by default what OpenMP allows. It never changes the result.
-    random_state : int or NumPy generator, optional
-        Shuffles the folds.
-    verbose : bool, default=False
-        Shows a progress bar.
+        As in ``RandomProjectionClassifier``.
+    {shared parameters}
 
     Examples
     --------
@@ -69,11 +64,12 @@ class WeightedNeighborsClassifier(NeighborsClassifier[_core.WeightedNeighborsCla
 
     @property
     def n_neighbors_(self) -> int:
+        """The k that was given or chosen."""
         return self._fitted.n_neighbors
 
     @property
     def weights_(self) -> NDArray[np.float64]:
-        """By rank, summing to 1."""
+        """The weight of each rank, nearest first. They sum to 1."""
         return self._fitted.weights()
 
     def _default_k(self) -> int:

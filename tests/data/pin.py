@@ -42,7 +42,7 @@ def record(folder):
     expected = {}
     for name, (data, _) in CASES.items():
         model = pickle.loads((folder / f"{name}.pickle").read_bytes())
-        for what, values in results(model, as_input(folder, data)[2]).items():
+        for what, values in results(model, as_input(folder, data)[2], folder).items():
             expected[f"{name}/{what}"] = values
     np.savez_compressed(folder / f"expected_{rpensemble.build_info()['simd']}.npz", **expected)
 

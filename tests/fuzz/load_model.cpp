@@ -26,6 +26,12 @@ std::string with_valid_header(std::string_view input) {
   return bytes.append(payload);
 }
 
+void inspect(const ProjectionEnsemble& ensemble, const MatrixView& X, const Execution& execution) {
+  (void)ensemble.feature_importances(execution);
+  (void)ensemble.explain(X, execution);
+  (void)ensemble.typicality(X, execution);
+}
+
 /// Whatever loads has to be safe to use.
 void use(const Classifier& model) {
   std::vector<double> rows(3 * model.n_features());
@@ -35,11 +41,11 @@ void use(const Classifier& model) {
   (void)model.predict(X, serial);
   if (model.kind() == "random_projection") {
     const RandomProjectionClassifier ensemble(model);
-    (void)ensemble.feature_importances(serial);
     (void)ensemble.projections({0});
     (void)ensemble.threshold();
+    inspect(ensemble, X, serial);
   } else if (model.kind() == "auto_projection") {
-    (void)AutoProjectionClassifier(model).feature_importances(serial);
+    inspect(AutoProjectionClassifier(model), X, serial);
   } else if (model.kind() == "weighted_neighbors") {
     (void)WeightedNeighborsClassifier(model).kneighbors(1, serial);
   }

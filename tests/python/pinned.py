@@ -52,6 +52,19 @@ def _counts(rng, p, n_classes):
     return np.floor(np.exp(X)), y
 
 
+def _intensities(rng, p, n_classes):
+    """Skewed, with rows of different levels, and gaps where a value is too low to detect."""
+    X, y = _classes(rng, p, n_classes)
+    X += 0.7 * rng.normal(size=(n_classes, p))[y]
+    X = np.round(8 * np.exp(X + rng.normal(size=(len(y), 1))))
+    return np.where(X < 2, np.nan, X), y
+
+
+def _spectra(rng, p, n_classes):
+    X, y = _classes(rng, p, n_classes)
+    return np.cumsum(np.roll(X, p // 2, axis=1), axis=1) + 10 * X[:, -1:], y
+
+
 DATA_SETS = {
     "narrow_2": partial(_classes, p=6, n_classes=2),
     "narrow_4": partial(_classes, p=6, n_classes=4),
@@ -63,6 +76,9 @@ DATA_SETS = {
     "gaps": partial(_messy, p=60, n_classes=2, gaps=0.1),
     "sparse": partial(_counts, p=50, n_classes=2),
     "frame": partial(_classes, p=5, n_classes=3),
+    "intensities": partial(_intensities, p=40, n_classes=3),
+    "spectra": partial(_spectra, p=60, n_classes=2),
+    "sketched": partial(_classes, p=1100, n_classes=2),
 }
 
 
@@ -126,6 +142,12 @@ CASES = {
     "local_messy": ("messy", _local(class_weight={0: 2})),
     "local_many": ("narrow_4", _local(scaling=None)),
     "density_of_own_code": ("narrow_2", _local(density=bell)),
+    # From version 2 on.
+    "auto_intensities": ("intensities", _auto()),
+    "auto_spectra": ("spectra", _auto()),
+    "auto_panel": ("wide_3", _auto(max_features=4)),
+    "auto_panel_frame": ("frame", _auto(max_features=2)),
+    "qda_haar_sketched": ("sketched", _ensemble("qda")),
 }
 
 _ATTRIBUTES = [
@@ -142,15 +164,20 @@ _ATTRIBUTES = [
 ]
 
 
-def results(model, X):
+def results(model, X, folder):
     """All that a model has to give again."""
     found = {name: getattr(model, name) for name in _ATTRIBUTES if hasattr(model, name)}
+    version = int(folder.name.removeprefix("version_"))
     found["proba"] = model.predict_proba(X)
     if hasattr(model, "vote_fractions"):
         found["votes"] = model.vote_fractions(X, 3)
         found["projection"] = model.projections_[-1].astype(np.float32)
     if hasattr(model, "families_"):
         found["families"] = [family[1:] for family in model.families_]
+    if version >= 2 and hasattr(model, "explain"):
+        found["explanation"] = model.explain(X[:2]).values
+    if version >= 2 and hasattr(model, "cv_error_"):
+        found["typicality"] = model.typicality(X)
     if hasattr(model, "kneighbors"):
         found["distances"] = model.kneighbors(X, 2)[0]
     return found

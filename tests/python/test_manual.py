@@ -1,23 +1,31 @@
-"""Every example, and every Python, C++ and CMake block of the manual, runs.
+"""Every example, and every code block of the manual and of release 0.1's manual, runs.
 
 A page's Python blocks run in order, as one program. Its C++ blocks are the body of one main
 function, unless they have their own, and are built by its CMake block or else a plain one.
 """
 
 import doctest
-import importlib
+import importlib.util
 import os
 import pkgutil
 import re
+import shutil
 import subprocess
 import sys
 
 import pytest
-from support import ROOT
+from support import DATA, ROOT
 
 import rpensemble
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+RELEASED_PAGES = sorted(DATA.glob("manual_*/*.md"))
+# Beyond the test extra. .ci/run installs them.
+NEEDS = {
+    "biomarker-study.md": ["ISLP"],
+    "spectra-study.md": ["chemotools"],
+    "other-tools.md": ["anndata", "shap"],
+}
 PLAIN_PROJECT = """
 cmake_minimum_required(VERSION 3.20)
 project(service LANGUAGES CXX)
@@ -45,9 +53,13 @@ def test_example(script, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if blocks(page, "(?:python|cpp)")], ids=lambda path: path.name
+    "page",
+    [page for page in PAGES + RELEASED_PAGES if blocks(page, "(?:python|cpp)")],
+    ids=lambda path: f"{path.parent.name}/{path.name}",
 )
 def test_code_blocks(page, tmp_path):
+    if missing := [name for name in NEEDS.get(page.name, []) if not importlib.util.find_spec(name)]:
+        pytest.skip(f"needs {missing}")
     (tmp_path / "page.py").write_text("\n".join(blocks(page, "python")))
     run(tmp_path, sys.executable, "page.py")
     if not (code := "\n".join(blocks(page, "cpp"))):
@@ -60,6 +72,15 @@ def test_code_blocks(page, tmp_path):
     run(tmp_path, "cmake", "-B", "build", f"-DCMAKE_PREFIX_PATH={rpensemble.cmake_prefix()}")
     run(tmp_path, "cmake", "--build", "build")
     run(tmp_path, "build/service")
+
+
+def test_r_code(tmp_path, monkeypatch):
+    has_reticulate = ["Rscript", "-e", "library(reticulate)"]
+    if not shutil.which("Rscript") or subprocess.run(has_reticulate).returncode != 0:
+        pytest.skip("needs R with reticulate")
+    monkeypatch.setenv("RETICULATE_PYTHON", sys.executable)
+    (tmp_path / "page.R").write_text("".join(code for page in PAGES for code in blocks(page, "r")))
+    run(tmp_path, "Rscript", "page.R")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)

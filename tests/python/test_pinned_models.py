@@ -29,7 +29,7 @@ def assert_as_pinned(model, path):
     # The results were recorded on x86. Arm rounds nearly as AVX2 does.
     exact = platform.machine() in ("x86_64", "AMD64")
     simd = rpensemble.build_info()["simd"] if exact else "avx2"
-    found = results(model, as_input(path.parent, CASES[path.stem][0])[2])
+    found = results(model, as_input(path.parent, CASES[path.stem][0])[2], path.parent)
     with np.load(path.parent / f"expected_{simd}.npz") as expected:
         assert sorted(found) == sorted(
             key.split("/")[1] for key in expected if key.split("/")[0] == path.stem
