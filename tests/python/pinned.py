@@ -52,12 +52,12 @@ def _counts(rng, p, n_classes):
     return np.floor(np.exp(X)), y
 
 
-def _intensities(rng, p, n_classes):
+def _intensities(rng, p, n_classes, least=2):
     """Skewed, with rows of different levels, and gaps where a value is too low to detect."""
     X, y = _classes(rng, p, n_classes)
     X += 0.7 * rng.normal(size=(n_classes, p))[y]
     X = np.round(8 * np.exp(X + rng.normal(size=(len(y), 1))))
-    return np.where(X < 2, np.nan, X), y
+    return np.where(least > X, np.nan, X), y
 
 
 def _spectra(rng, p, n_classes):
@@ -77,6 +77,7 @@ DATA_SETS = {
     "sparse": partial(_counts, p=50, n_classes=2),
     "frame": partial(_classes, p=5, n_classes=3),
     "intensities": partial(_intensities, p=40, n_classes=3),
+    "counts": partial(_intensities, p=40, n_classes=2, least=0),
     "spectra": partial(_spectra, p=60, n_classes=2),
     "sketched": partial(_classes, p=1100, n_classes=2),
 }
@@ -144,6 +145,7 @@ CASES = {
     "density_of_own_code": ("narrow_2", _local(density=bell)),
     # From version 2 on.
     "auto_intensities": ("intensities", _auto()),
+    "auto_counts": ("counts", _auto()),
     "auto_spectra": ("spectra", _auto()),
     "auto_panel": ("wide_3", _auto(max_features=4)),
     "auto_panel_frame": ("frame", _auto(max_features=2)),
