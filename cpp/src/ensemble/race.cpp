@@ -7,8 +7,8 @@
 namespace rpensemble::detail {
 namespace {
 
-/// A sample has twice the rows of the one before, and so costs up to four times as much.
-constexpr Index kShareKept = 4;
+/// One in so many goes on to the next sample, which has twice the rows.
+constexpr Index kShareKept = 3;
 /// So many candidates are held in memory at a time, or else one block's.
 constexpr Index kMostEntrants = Index{1} << 22;
 
@@ -83,12 +83,12 @@ std::vector<Field> enter_all(const Search& search, Index first, Index end) {
 
 /// The rows of each stage. The last has all.
 std::vector<Index> stage_sizes(Index n_rows, Index block_size) {
-  // On fewer rows an error rate is too noisy to drop three candidates in four.
+  // On fewer rows an error rate is too noisy to drop two candidates in three.
   constexpr Index kSmallestSample = 2000;
   std::vector<Index> sizes;
-  // A sample of over 6/7 of the rows costs more than the candidates that it drops.
+  // A sample of over 4/5 of the rows costs more than the candidates that it drops.
   for (Index size = std::max(kSmallestSample, n_rows / 8), left = block_size;
-       7 * size < 6 * n_rows && left > 1; size *= 2, left = ceil_div(left, kShareKept)) {
+       5 * size < 4 * n_rows && left > 1; size *= 2, left = ceil_div(left, kShareKept)) {
     sizes.push_back(size);
   }
   sizes.push_back(kMostRows);

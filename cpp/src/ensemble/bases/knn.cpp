@@ -24,7 +24,7 @@ class Knn : public Base {
   }
   [[nodiscard]] Index rows_per_call(Index n_rows) const override {
     constexpr Index kRowsForTrees = 16'384;
-    return LaneNeighbors::wants_trees(n_rows, spec().d, kRowsForTrees) ? kRowsForTrees : 256;
+    return LaneNeighbors::wants_trees(n_rows, spec(), kRowsForTrees) ? kRowsForTrees : 256;
   }
 
   Scores score(const Projected& rows, const SortedRows& sample, float* decisions,

@@ -18,8 +18,10 @@ std::vector<double> read_points(const float* entries, Index n, Index lane) {
 
 }  // namespace
 
-bool LaneNeighbors::wants_trees(Index n_rows, Index d, Index n_queries) {
-  return d <= 16 && n_rows >= 350 * lanes() + (Index{200} << d) && n_queries >= 400;
+bool LaneNeighbors::wants_trees(Index n_rows, const BaseSpec& spec, Index n_queries) {
+  // For two classes, brute force needs only half as long a list of neighbours.
+  const Index rows_per_corner = spec.n_classes == 2 && !spec.squared_error ? 400 : 200;
+  return spec.d <= 16 && n_rows >= 350 * lanes() + (rows_per_corner << spec.d) && n_queries >= 400;
 }
 
 LaneNeighbors::LaneNeighbors(const Projected& rows, const SortedRows& sample, const BaseSpec& spec,
@@ -34,7 +36,7 @@ LaneNeighbors::LaneNeighbors(const Projected& rows, const SortedRows& sample, co
       searcher_(1 + 5e-7 * static_cast<double>(sample.n_classes + d_)) {
   const Index n = n_fitted(sample);
   for (Index& k : ks_) k = std::min(k, std::max<Index>(n - (sample.leave_one_out ? 1 : 0), 1));
-  if (!wants_trees(n, d_, n_queries)) return;
+  if (!wants_trees(n, spec, n_queries)) return;
 
   std::vector<int> y(n);
   for (int k = 0; k < sample.n_classes; ++k) {

@@ -12,7 +12,7 @@ namespace rpensemble::detail {
 class LaneNeighbors {
  public:
   /// Whether trees repay their building.
-  static bool wants_trees(Index n_rows, Index d, Index n_queries);
+  static bool wants_trees(Index n_rows, const BaseSpec& spec, Index n_queries);
 
   LaneNeighbors(const Projected& rows, const SortedRows& sample, const BaseSpec& spec,
                 Index n_queries, BaseScratch& scratch);
