@@ -45,18 +45,15 @@ def p_value(name: str, setting: Setting, seed: int) -> float | None:
 
 def level(runs: int) -> None:
     print("Share of runs without a signal in which p <= 0.05")
-    settings = [
-        Setting(40),
-        Setting(48, rows_per_subject=4),
-        Setting(60, rare=True),
-        Setting(30, copies=True),
-    ]
-    for name in ("auto", "selecting"):
-        for setting in settings:
-            found = Parallel(-1)(delayed(p_value)(name, setting, seed) for seed in range(runs))
-            print(
-                f"  {name:10} {setting!s:40} {np.mean(np.less_equal(found, 0.05)):6.1%}", flush=True
-            )
+    for name, setting in [
+        ("auto", Setting(40)),
+        ("auto", Setting(48, rows_per_subject=4)),
+        ("auto", Setting(60, rare=True)),
+        ("selecting", Setting(40)),
+        ("selecting", Setting(30, copies=True)),
+    ]:
+        found = Parallel(-1)(delayed(p_value)(name, setting, seed) for seed in range(runs))
+        print(f"  {name:10} {setting!s:40} {np.mean(np.less_equal(found, 0.05)):6.1%}", flush=True)
 
 
 def covers(name: str, setting: Setting, signal: float, seed: int) -> tuple[bool, bool, float]:

@@ -75,10 +75,10 @@ def test_code_blocks(page, tmp_path):
 
 
 def test_r_code(tmp_path, monkeypatch):
-    has_reticulate = ["Rscript", "-e", "library(reticulate)"]
-    if not shutil.which("Rscript") or subprocess.run(has_reticulate).returncode != 0:
-        pytest.skip("needs R with reticulate")
     monkeypatch.setenv("RETICULATE_PYTHON", sys.executable)
+    probe = ["Rscript", "-e", "stopifnot(reticulate::py_numpy_available(TRUE))"]
+    if not shutil.which("Rscript") or subprocess.run(probe, capture_output=True).returncode != 0:
+        pytest.skip("needs R with a reticulate that supports this NumPy")
     (tmp_path / "page.R").write_text("".join(code for page in PAGES for code in blocks(page, "r")))
     run(tmp_path, "Rscript", "page.R")
 

@@ -57,6 +57,7 @@ Scaler Scaler::in_own_units(const std::vector<ColumnSummary>& summaries, Index n
   scaler.choose_columns(summaries, Scaling::standard);
   if (scaler.columns_.empty()) return scaler;
   std::vector<double> deviations;
+  deviations.reserve(scaler.columns_.size());
   for (const Index j : scaler.columns_) deviations.push_back(summaries[j].deviation);
   scaler.unit_ = power_of_two_near(upper_median(deviations));
   for (const Index j : scaler.columns_) {
