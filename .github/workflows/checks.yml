@@ -11,7 +11,10 @@ permissions:
 jobs:
   checks:
     runs-on: ubuntu-24.04
-    container: python:3.11-bookworm
+    container:
+      image: python:3.11-bookworm
+      # ThreadSanitizer has to turn off address randomisation.
+      options: --security-opt seccomp=unconfined
     timeout-minutes: 45
     steps:
       - uses: actions/checkout@v4
