@@ -14,7 +14,7 @@ data = load_breast_cancer()
 X, y = data.data, data.target_names[data.target]
 print(f"Wisconsin breast cancer: {X.shape[0]} biopsies, {X.shape[1]} measurements of each.\n")
 
-for model in (RandomForestClassifier(500, n_jobs=-1), AutoProjectionClassifier()):
+for model in (RandomForestClassifier(), AutoProjectionClassifier()):
     start = time.perf_counter()
     error = evaluate(model, X, y, n_permutations=0, random_state=0).metrics["error"].estimate
     print(f"{type(model).__name__:26} error {error:.1%} in {time.perf_counter() - start:.1f} s")

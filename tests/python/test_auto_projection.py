@@ -119,7 +119,7 @@ def test_a_large_sparse_matrix_stays_sparse():
     y = np.arange(600) % 2
     signal = sparse.csr_array((rng.random((600, 30)) < 0.02 + 0.2 * y[:, None]).astype(float))
     X = sparse.hstack(
-        [signal, sparse.random_array((600, 50_000), density=0.002, rng=rng)], format="csr"
+        [signal, sparse.random_array((600, 50_000), density=0.002, random_state=rng)], format="csr"
     )
     model = auto(effort=0.5).fit(X[:400], y[:400])
     assert not any("mixed" in family.name for family in model.families_)

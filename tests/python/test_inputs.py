@@ -113,7 +113,9 @@ def test_unsorted_sparse_rows_are_left_unchanged():
 @pytest.mark.parametrize("scaling", ["standard", "robust"])
 def test_a_matrix_that_stays_sparse_gives_the_dense_result(projection, scaling):
     rng = np.random.default_rng(0)
-    large = sparse.random_array((4200, 4000), density=0.02, rng=rng, format="csr", dtype=np.float32)
+    large = sparse.random_array(
+        (4200, 4000), density=0.02, random_state=rng, format="csr", dtype=np.float32
+    )
     y = rng.integers(2, size=4200)
     options = {
         "projection": projection,
