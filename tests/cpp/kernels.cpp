@@ -2,8 +2,10 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <functional>
 #include <numbers>
 
+#include "ensemble/bases/base.hpp"
 #include "ensemble/projection/lane_buffer.hpp"
 #include "testing.hpp"
 
@@ -72,6 +74,59 @@ TEST(probabilities_are_the_softmax) {
   for (Index lane = 0; lane < lanes; ++lane) {
     CHECK(std::abs(scores[lanes + lane] * (1 + std::exp(double{before[lane]})) - 1) < 3e-6);
   }
+}
+
+/// The mean gap between the bounds on a kNN base's errors, which have to contain its exact score.
+template <class Draw>
+double gap_between_bounds(Index n_first, Index n, Index d, const std::vector<Index>& ks,
+                          bool leave_one_out, const Draw& draw) {
+  const Index lanes = detail::lanes();
+  const auto base = detail::make_base({.name = "knn", .d = d, .n_classes = 2, .n_neighbors = ks});
+  const std::array<Index, 3> starts = {0, n_first, n};
+  const std::array<float, 2> costs = {1, 1};
+  const kernels::SortedRows sample = {.n_classes = 2,
+                                      .fit_starts = starts.data(),
+                                      .test_starts = starts.data(),
+                                      .costs = costs.data(),
+                                      .leave_one_out = leave_one_out};
+  Buffer<float> z;
+  std::generate_n(detail::lane_room(z, n, d), n * d * lanes,
+                  [&] { return static_cast<float>(draw()); });
+  detail::Job job({});
+  detail::BaseScratch scratch = {.job = &job};
+  CHECK(base->can_bound(sample));
+  const detail::LossBounds bounds = base->bound(z.data(), sample, scratch);
+  const detail::Scores exact = base->score({z.data(), lanes}, sample, nullptr, scratch);
+  double gaps = 0;
+  for (Index lane = 0; lane < lanes; ++lane) {
+    CHECK(bounds.lower[lane] <= exact.losses[lane] && exact.losses[lane] <= bounds.upper[lane]);
+    gaps += bounds.upper[lane] - bounds.lower[lane];
+  }
+  return gaps / static_cast<double>(lanes * n);
+}
+
+TEST(bounds_contain_the_errors_of_knn) {
+  detail::Random random(4);
+  const auto normal = [&] { return random.normal(); };
+  const std::vector<std::function<double()>> awkward = {
+      [&] { return static_cast<double>(random.below(3)); },
+      [&] { return static_cast<double>(random.below(3)) + 1e-6 * normal(); },
+      [&] { return normal() / normal(); },
+      [&] { return 1e6 + normal(); },
+      [&] { return 1e-22 * normal(); },
+      [&] { return 1e14 * normal(); },
+      [] { return 0.0; }};
+  const std::vector<std::vector<Index>> lists = {{1}, {3, 5, 9, 15, 25}, {61}};
+  for (const Index d : {1, 2, 5, 64}) {
+    for (const Index n_first : {1, 30, 35}) {
+      for (const std::vector<Index>& ks : lists) {
+        for (const auto& draw : awkward) gap_between_bounds(n_first, 70, d, ks, true, draw);
+        gap_between_bounds(n_first, 69, d, ks, false, normal);
+        CHECK(gap_between_bounds(n_first, 71, d, ks, true, normal) < 0.15);
+      }
+    }
+  }
+  CHECK(gap_between_bounds(200, 400, 5, lists[1], true, normal) < 0.01);
 }
 
 TEST(chi_squared_has_its_mean_and_variance) {

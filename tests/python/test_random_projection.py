@@ -369,6 +369,21 @@ def test_defaults_are_the_documented_ones():
     assert (model.base_, model.projections_.shape) == ("qda", (500, 5, 8))
 
 
+@pytest.mark.parametrize("kind", ["normal", "heavy tails", "ties"])
+@pytest.mark.parametrize("n", [41, 300])
+def test_bounds_never_lose_the_best_knn_candidate(n, kind):
+    triples = np.array([np.eye(9)[list(triple)] for triple in combinations(range(9), 3)])
+    model = small_ensemble(
+        base="knn", n_components=3, projection="exhaustive", n_blocks=1, threshold=0.5, scaling=None
+    )
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        X = rng.standard_t(2 if kind == "heavy tails" else 100, size=(n, 9))
+        X, y = (2 * X).round() if kind == "ties" else X, rng.integers(2, size=n)
+        errors = score_projections(X, y, triples, base="knn")
+        assert model.fit(X, y).block_errors_ == pytest.approx([errors.min()])
+
+
 @pytest.mark.parametrize("n", [2600, 9000])
 def test_a_raced_winner_is_near_the_best_and_its_error_is_exact(n):
     pairs = np.array([np.eye(10)[list(pair)] for pair in combinations(range(10), 2)])

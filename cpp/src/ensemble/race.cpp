@@ -1,6 +1,7 @@
 #include "ensemble/race.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "ensemble/projection/lane_buffer.hpp"
 
@@ -10,76 +11,23 @@ namespace {
 /// One in so many goes on to the next sample, which has twice the rows.
 constexpr Index kShareKept = 3;
 /// So many candidates are held in memory at a time, or else one block's.
-constexpr Index kMostEntrants = Index{1} << 22;
+constexpr Index kMostEntrants = Index{1} << 18;
+/// Bounds are tried on about so many candidates, and dropped if they leave many in doubt, as they
+/// do where distances tie.
+constexpr Index kTrialEntrants = 128;
+constexpr double kMostInDoubt = 0.4;
+/// The winner of a block is scored exactly in any case.
+constexpr Index kFewestToBound = 8;
 
-/// Blocks of one split, and the candidates that are still in the race in each.
-struct Field {
-  std::vector<Index> blocks;
-  /// [block][place]
-  std::vector<Winner> entrants;
+/// Its loss is known to lie from least_loss to loss.
+struct Entrant : Winner {
+  Index block = 0;
+  float least_loss = 0;
 
-  [[nodiscard]] Index n_places() const { return std::ssize(entrants) / std::ssize(blocks); }
-
-  /// Keeps each block's leaders, the first candidate on a tie.
-  void keep_leaders(Index n_kept) {
-    const Index places = n_places();
-    std::vector<Winner> kept;
-    for (auto block = entrants.begin(); block != entrants.end(); block += places) {
-      std::ranges::partial_sort(block, block + n_kept, block + places, {}, [](const Winner& own) {
-        return std::pair(own.loss, own.candidate);
-      });
-      kept.insert(kept.end(), block, block + n_kept);
-    }
-    entrants = std::move(kept);
-  }
+  /// The first candidate wins a tie.
+  [[nodiscard]] std::pair<float, Index> at_best() const { return {least_loss, candidate}; }
+  [[nodiscard]] std::pair<float, Index> at_worst() const { return {loss, candidate}; }
 };
-
-/// Scores every entrant on a sample of at most so many of its split's rows.
-void score_entrants(const Search& search, const Round& round, Index n_rows,
-                    std::vector<Field>& fields, Job& job) {
-  std::vector<SelectionRows> samples;
-  std::vector<std::pair<Field*, Index>> batches;
-  for (Field& field : fields) {
-    samples.push_back(search.sample(field.blocks[0] % search.problem().n_splits(), n_rows));
-    for (Index at = 0; at < std::ssize(field.entrants); at += lanes()) {
-      batches.emplace_back(&field, at);
-    }
-  }
-  std::vector<SearchScratch> scratches(job.n_threads());
-  const auto score_batch = [&](Index number, Index thread) {
-    const auto [field, begin] = batches[number];
-    SearchScratch& scratch = scratches[thread];
-    scratch.base.job = &job;
-    const Index count = std::min<Index>(lanes(), std::ssize(field->entrants) - begin);
-    for (Index lane = 0; lane < lanes(); ++lane) {
-      const Index at = begin + std::min(lane, count - 1);
-      search.draw(round, field->blocks[at / field->n_places()], field->entrants[at].candidate, lane,
-                  scratch.draws);
-    }
-    const Scores scores = search.score(samples[field - fields.data()], {}, count, scratch);
-    for (Index lane = 0; lane < count; ++lane) {
-      field->entrants[begin + lane].setting = scores.settings[lane];
-      field->entrants[begin + lane].loss = scores.losses[lane];
-    }
-  };
-  job.for_each(
-      std::ssize(batches),
-      static_cast<double>(std::ssize(batches) * lanes()) * search.nanoseconds(samples[0].n_rows()),
-      score_batch);
-}
-
-std::vector<Field> enter_all(const Search& search, Index first, Index end) {
-  const Index n_splits = search.problem().n_splits();
-  std::vector<Field> fields(std::min(n_splits, end - first));
-  for (Index block = first; block < end; ++block) {
-    Field& field = fields[(block - first) % n_splits];
-    field.blocks.push_back(block);
-    for (std::int32_t candidate = 0; candidate < search.block_size(); ++candidate) {
-      field.entrants.push_back({.candidate = candidate});
-    }
-  }
-  return fields;
-}
 
 /// The rows of each stage. The last has all.
 std::vector<Index> stage_sizes(Index n_rows, Index block_size) {
@@ -95,32 +43,160 @@ std::vector<Index> stage_sizes(Index n_rows, Index block_size) {
   return sizes;
 }
 
+/// The entrants of a block whose bounds do not settle whether they are among its n_kept leaders.
+/// With `and_leaders`, those that surely are come too.
+void add_doubtful(std::span<Entrant> block, Index n_kept, bool and_leaders,
+                  std::vector<Entrant*>& doubtful) {
+  std::ranges::nth_element(block, block.begin() + n_kept, {}, &Entrant::at_best);
+  const auto runner_up = block[n_kept].at_best();
+  std::ranges::nth_element(block, block.begin() + n_kept - 1, {}, &Entrant::at_worst);
+  const auto last_leader = block[n_kept - 1].at_worst();
+  for (Entrant& own : block) {
+    if (own.at_best() <= last_leader && (and_leaders || own.at_worst() >= runner_up))
+      doubtful.push_back(&own);
+  }
+}
+
+class Race {
+ public:
+  Race(const Search& search, const Round& round, Job& job)
+      : search_(search),
+        round_(round),
+        job_(job),
+        sizes_(stage_sizes(search.rows(0).n_rows(), search.block_size())),
+        scratches_(job.n_threads()) {}
+
+  [[nodiscard]] bool saves_time() const {
+    if (!search_.base().worth_racing()) return false;
+    const Index size = search_.block_size();
+    return sizes_.size() > 1 || (use_bounds_ && kFewestToBound <= size && size <= kMostEntrants &&
+                                 search_.base().can_bound(search_.rows(0).sorted_rows()));
+  }
+
+  /// Appends the winners of blocks [first, end).
+  void run(Index first, Index end, std::vector<Winner>& winners) {
+    entrants_.clear();
+    n_places_ = search_.block_size();
+    for (Index block = first; block < end; ++block) {
+      for (std::int32_t candidate = 0; candidate < n_places_; ++candidate) {
+        entrants_.push_back({{.candidate = candidate}, block});
+      }
+    }
+    const Index work = std::ssize(entrants_);
+    const Index n_stages = std::ssize(sizes_);
+    for (Index stage = 0; stage < n_stages; ++stage) {
+      run_stage(sizes_[stage], work * (stage + 1) / n_stages - work * stage / n_stages);
+    }
+    winners.insert(winners.end(), entrants_.begin(), entrants_.end());
+  }
+
+ private:
+  using Batch = std::span<Entrant* const>;
+
+  void run_stage(Index n_rows, Index work) {
+    samples_.clear();
+    for (Index split = 0; split < search_.problem().n_splits(); ++split) {
+      samples_.push_back(search_.sample(split, n_rows));
+    }
+    const bool last = n_rows == sizes_.back();
+    const Index n_kept = last ? 1 : ceil_div(n_places_, kShareKept);
+    std::vector<Entrant*> doubtful;
+    for (Entrant& own : entrants_) doubtful.push_back(&own);
+    if (use_bounds_ && n_places_ >= (last ? kFewestToBound : 2) &&
+        std::ranges::all_of(samples_, [&](const SelectionRows& own) {
+          return search_.base().can_bound(own.sorted_rows());
+        })) {
+      in_batches(std::exchange(doubtful, {}), std::exchange(work, 0), &Race::bound);
+      for (auto block = entrants_.begin(); block != entrants_.end(); block += n_places_) {
+        add_doubtful({block, block + n_places_}, n_kept, last, doubtful);
+      }
+      use_bounds_ = static_cast<double>(doubtful.size()) <
+                    kMostInDoubt * static_cast<double>(entrants_.size());
+    }
+    in_batches(std::move(doubtful), work, &Race::score);
+    keep_leaders(n_kept);
+  }
+
+  void keep_leaders(Index n_kept) {
+    std::vector<Entrant> kept;
+    for (auto block = entrants_.begin(); block != entrants_.end(); block += n_places_) {
+      std::ranges::partial_sort(block, block + n_kept, block + n_places_, {}, &Entrant::at_worst);
+      kept.insert(kept.end(), block, block + n_kept);
+    }
+    entrants_ = std::move(kept);
+    n_places_ = n_kept;
+  }
+
+  /// Draws the entrants into lanes, a split at a time, and hands each batch to `use`.
+  void in_batches(std::vector<Entrant*> entrants, Index work,
+                  void (Race::*use)(Batch, const SelectionRows&, SearchScratch&) const) {
+    const auto split_of = [&](const Entrant* own) { return own->block % std::ssize(samples_); };
+    std::ranges::stable_sort(entrants, {}, split_of);
+    std::vector<Batch> batches;
+    for (auto begin = entrants.begin(); begin != entrants.end(); begin += batches.back().size()) {
+      const auto most = begin + std::min<Index>(lanes(), entrants.end() - begin);
+      batches.emplace_back(begin,
+                           std::ranges::upper_bound(begin, most, split_of(*begin), {}, split_of));
+    }
+    const Index n_batches = std::ssize(batches);
+    const auto run_batch = [&](Index number, Index thread) {
+      const Batch batch = batches[number];
+      SearchScratch& scratch = scratches_[thread];
+      scratch.base.job = &job_;
+      for (Index lane = 0; lane < lanes(); ++lane) {
+        const Entrant& own = *batch[std::min<Index>(lane, std::ssize(batch) - 1)];
+        search_.draw(round_, own.block, own.candidate, lane, scratch.draws);
+      }
+      (this->*use)(batch, samples_[split_of(batch[0])], scratch);
+      job_.advance(work * (number + 1) / n_batches - work * number / n_batches);
+    };
+    job_.for_each(
+        n_batches,
+        static_cast<double>(n_batches * lanes()) * search_.nanoseconds(samples_[0].n_rows()),
+        run_batch);
+  }
+
+  void bound(Batch batch, const SelectionRows& rows, SearchScratch& scratch) const {
+    const LossBounds bounds = search_.bound(rows, scratch);
+    for (Index lane = 0; lane < std::ssize(batch); ++lane) {
+      batch[lane]->least_loss = bounds.lower[lane];
+      batch[lane]->loss = bounds.upper[lane];
+    }
+  }
+
+  void score(Batch batch, const SelectionRows& rows, SearchScratch& scratch) const {
+    const Scores scores = search_.score(rows, {}, std::ssize(batch), scratch);
+    for (Index lane = 0; lane < std::ssize(batch); ++lane) {
+      batch[lane]->setting = scores.settings[lane];
+      batch[lane]->least_loss = batch[lane]->loss = scores.losses[lane];
+    }
+  }
+
+  const Search& search_;
+  const Round& round_;
+  Job& job_;
+  std::vector<Index> sizes_;
+  std::vector<SearchScratch> scratches_;
+  bool use_bounds_ = true;
+  /// The rows of each split in this stage.
+  std::vector<SelectionRows> samples_;
+  /// [block][place]
+  std::vector<Entrant> entrants_;
+  Index n_places_ = 0;
+};
+
 }  // namespace
 
 std::vector<Winner> find_winners(const Search& search, const Round& round, Index first, Index end,
                                  Job& job) {
-  const std::vector<Index> sizes = stage_sizes(search.rows(0).n_rows(), search.block_size());
-  const Index n_stages = std::ssize(sizes);
-  if (n_stages == 1 || !search.base().worth_racing()) return search.run(round, first, end, job);
-
-  std::vector<Winner> winners(end - first);
-  const Index at_once = std::max<Index>(1, kMostEntrants / search.block_size());
-  for (Index begin = first; begin < end; begin += at_once) {
-    const Index n_blocks = std::min(at_once, end - begin);
-    std::vector<Field> fields = enter_all(search, begin, begin + n_blocks);
-    for (Index stage = 0; stage < n_stages; ++stage) {
-      score_entrants(search, round, sizes[stage], fields, job);
-      const Index n_kept = stage + 1 < n_stages ? ceil_div(fields[0].n_places(), kShareKept) : 1;
-      for (Field& field : fields) field.keep_leaders(n_kept);
-      const Index work = n_blocks * search.block_size();
-      job.advance(work * (stage + 1) / n_stages - work * stage / n_stages);
-    }
-    for (const Field& field : fields) {
-      for (Index i = 0; i < std::ssize(field.blocks); ++i) {
-        winners[field.blocks[i] - first] = field.entrants[i];
-      }
-    }
+  Race race(search, round, job);
+  std::vector<Winner> winners;
+  for (Index most = kTrialEntrants; first < end && race.saves_time(); most = kMostEntrants) {
+    const Index next = std::min(end, first + ceil_div(most, search.block_size()));
+    race.run(std::exchange(first, next), next, winners);
   }
+  if (first < end)
+    std::ranges::copy(search.run(round, first, end, job), std::back_inserter(winners));
   return winners;
 }
 

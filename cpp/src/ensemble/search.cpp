@@ -118,6 +118,12 @@ Scores Search::score(const SelectionRows& rows, const std::optional<LinearShortc
   return scores;
 }
 
+LossBounds Search::bound(const SelectionRows& rows, SearchScratch& scratch) const {
+  const float* z =
+      design_.project(shape_, scratch.draws, rows.layout(), rows.n_rows(), scratch.design);
+  return base_->bound(z, rows.sorted_rows(), scratch.base);
+}
+
 std::vector<Winner> Search::run(const Round& round, Index first, Index end, Job& job) const {
   // Batches run on across the blocks of a split, so that no lane is idle whatever the block size.
   const Index n_lanes = lanes();

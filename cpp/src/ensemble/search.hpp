@@ -75,6 +75,8 @@ class Search {
   /// The candidates in scratch.draws.
   Scores score(const SelectionRows& rows, const std::optional<LinearShortcut>& shortcut,
                Index n_lanes, SearchScratch& scratch) const;
+  /// Likewise, where the base can bound their losses.
+  LossBounds bound(const SelectionRows& rows, SearchScratch& scratch) const;
 
  private:
   const Problem& problem_;

@@ -36,6 +36,7 @@ constexpr int kRegisters = 16;
 using Floats = float __attribute__((vector_size(kBytes)));
 using Doubles = double __attribute__((vector_size(kBytes)));
 using Ints = std::int32_t __attribute__((vector_size(kBytes)));
+using Shorts = std::int16_t __attribute__((vector_size(kBytes)));
 using Longs = std::int64_t __attribute__((vector_size(kBytes)));
 using Words = std::uint32_t __attribute__((vector_size(kBytes)));
 using LongWords = std::uint64_t __attribute__((vector_size(kBytes)));

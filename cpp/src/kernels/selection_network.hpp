@@ -7,16 +7,17 @@
 namespace rpensemble::kernels {
 namespace {
 
-RP_INLINE void order_pair(Ints& low, Ints& high) {
-  const Ints smaller = min(low, high);
+template <class V>
+RP_INLINE void order_pair(V& low, V& high) {
+  const V smaller = min(low, high);
   high = max(low, high);
   low = smaller;
 }
 
 /// Merges sorted runs of any lengths, whose keys lie Stride apart. The compiler drops the
 /// comparisons that only unused outputs need.
-template <int A, int B, int Stride = 1>
-RP_INLINE void merge_runs(const Ints* a, const Ints* b, Ints* out) {
+template <int A, int B, int Stride = 1, class V>
+RP_INLINE void merge_runs(const V* a, const V* b, V* out) {
   if constexpr (A == 0 || B == 0 || A + B == 2) {
     RP_UNROLL
     for (Index i = 0; i < A + B; ++i) out[i] = i < A ? a[i * Stride] : b[(i - A) * Stride];
@@ -24,8 +25,8 @@ RP_INLINE void merge_runs(const Ints* a, const Ints* b, Ints* out) {
   } else {
     constexpr int kEven = (A + 1) / 2 + (B + 1) / 2;
     constexpr int kOdd = A / 2 + B / 2;
-    Ints even[kEven];
-    Ints odd[kOdd];
+    V even[kEven];
+    V odd[kOdd];
     merge_runs<(A + 1) / 2, (B + 1) / 2, 2 * Stride>(a, b, even);
     merge_runs<A / 2, B / 2, 2 * Stride>(A > 1 ? a + Stride : a, B > 1 ? b + Stride : b, odd);
     out[0] = even[0];
@@ -41,12 +42,12 @@ RP_INLINE void merge_runs(const Ints* a, const Ints* b, Ints* out) {
   }
 }
 
-template <int N, Index Stride>
-RP_INLINE void sort_run(const Ints* keys, Ints* out) {
+template <int N, Index Stride, class V>
+RP_INLINE void sort_run(const V* keys, V* out) {
   if constexpr (N == 1) {
     out[0] = keys[0];
   } else {
-    Ints halves[N];
+    V halves[N];
     sort_run<N / 2, Stride>(keys, halves);
     sort_run<N - N / 2, Stride>(keys + N / 2 * Stride, halves + N / 2);
     merge_runs<N / 2, N - N / 2>(halves, halves + N / 2, out);
@@ -56,14 +57,14 @@ RP_INLINE void sort_run(const Ints* keys, Ints* out) {
 /// Keys are taken in runs of this length.
 constexpr int kRun = 8;
 
-template <int Size, Index Stride>
-__attribute__((noinline)) void keep_smallest_in_registers(const Ints* keys, Index n, Ints* list) {
-  Ints kept[Size];
+template <int Size, Index Stride, class V>
+__attribute__((noinline)) void keep_smallest_in_registers(const V* keys, Index n, V* list) {
+  V kept[Size];
   RP_UNROLL
   for (int i = 0; i < Size; ++i) kept[i] = list[i];
   for (Index first = 0; first < n; first += kRun) {
-    Ints run[kRun];
-    Ints merged[Size + kRun];
+    V run[kRun];
+    V merged[Size + kRun];
     sort_run<kRun, Stride>(keys + first * Stride, run);
     merge_runs<Size, min(Size, kRun)>(kept, run, merged);
     RP_UNROLL
@@ -81,8 +82,8 @@ constexpr Index list_size(Index needed) {
 }
 
 /// Updates a sorted list, of a length from list_size, with n more keys, padded to a whole run.
-template <Index Stride = 1>
-void keep_smallest(const Ints* keys, Index n, Ints* list, Index size) {
+template <Index Stride = 1, class V>
+void keep_smallest(const V* keys, Index n, V* list, Index size) {
   switch (size) {
     case 4:
       return keep_smallest_in_registers<4, Stride>(keys, n, list);
@@ -96,10 +97,10 @@ void keep_smallest(const Ints* keys, Index n, Ints* list, Index size) {
       break;
   }
   for (Index first = 0; first < n; first += kRun) {
-    Ints carried[kRun];
+    V carried[kRun];
     sort_run<kRun, Stride>(keys + first * Stride, carried);
-    for (Ints* part = list; part < list + size; part += kRun) {
-      Ints merged[2 * kRun];
+    for (V* part = list; part < list + size; part += kRun) {
+      V merged[2 * kRun];
       merge_runs<kRun, kRun>(part, carried, merged);
       RP_UNROLL
       for (int i = 0; i < kRun; ++i) {

@@ -4,6 +4,7 @@
 #include "kernels/cellwise.hpp"
 #include "kernels/discriminant.hpp"
 #include "kernels/gather.hpp"
+#include "kernels/knn_bounds.hpp"
 #include "kernels/lane_search.hpp"
 #include "kernels/normals.hpp"
 #include "kernels/product.hpp"
@@ -45,6 +46,8 @@ const Table RPENSEMBLE_TABLE = {
     .lane_search_bytes = lane_search_bytes,
     .lane_search = lane_search,
     .lane_distance = lane_distance,
+    .knn_bounds_bytes = KnnBounder::bytes,
+    .knn_bounds = knn_bounds,
     .to_probabilities = to_probabilities,
     .add_loss = add_lane_loss,
     .add_outputs = add_outputs,

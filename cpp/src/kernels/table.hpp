@@ -81,6 +81,21 @@ struct LaneSearch {
   float* votes;      ///< [k][query][class] in lanes, multiplied by the costs
 };
 
+/// Bounds on the errors that lane_search's best k makes on the fitted rows, which have two classes
+/// and no groups.
+struct KnnBounds {
+  static constexpr Index kMostDimensions = 64;
+  /// Such a call takes about a tenth of a second, and cannot be interrupted.
+  static constexpr Index kMostRows = 10'000;
+
+  const float* z;
+  Index d;
+  const Index* ks;  ///< ascending, odd, and under the number of rows
+  Index n_ks;
+  float* lower;  ///< one entry in lanes
+  float* upper;
+};
+
 /// What a member adds to its ensemble's total for each class.
 enum class Output : std::uint8_t {
   vote,        ///< classes that tie share it
@@ -231,6 +246,8 @@ struct Table {
   void (*lane_search)(const LaneSearch&, const SortedRows&, void* scratch);
   /// The squared distance that lane_search ranks by, between points whose entries are in lanes.
   float (*lane_distance)(const float* a, const float* b, Index d, Index n_classes);
+  Index (*knn_bounds_bytes)(Index n_rows, Index d, Index largest_k);
+  void (*knn_bounds)(const KnnBounds&, const SortedRows&, void* scratch);
 
   /// Turns [row][class] log scores into probabilities; or scales non-negative ones to sum to 1.
   void (*to_probabilities)(float* scores, Index n, Index n_classes, bool logarithmic);

@@ -46,6 +46,12 @@ struct Scores {
   std::array<std::int32_t, kernels::kMaxLanes> settings = {};
 };
 
+/// What Scores::losses lie between.
+struct LossBounds {
+  alignas(64) std::array<float, kernels::kMaxLanes> lower = {};
+  alignas(64) std::array<float, kernels::kMaxLanes> upper = {};
+};
+
 /// A fitted base classifier in each lane.
 struct FittedBatch {
   Index n_lanes = 0;
@@ -95,6 +101,12 @@ class Base {
   /// `decisions`, if given, receives the class given to each test row, in lanes.
   virtual Scores score(const Projected& rows, const SortedRows& sample, float* decisions,
                        BaseScratch& scratch) const = 0;
+  /// Whether `bound` serves these rows, in less time than `score`.
+  [[nodiscard]] virtual bool can_bound(const SortedRows& /*sample*/) const { return false; }
+  virtual LossBounds bound(const float* /*z*/, const SortedRows& /*sample*/,
+                           BaseScratch& /*scratch*/) const {
+    return {};
+  }
   /// `fitted` arrives with its lanes and settings.
   virtual void fit(const float* z, const SortedRows& sample, FittedBatch& fitted,
                    BaseScratch& scratch) const = 0;

@@ -61,6 +61,27 @@ class Knn : public Base {
     return scores;
   }
 
+  [[nodiscard]] bool can_bound(const SortedRows& sample) const override {
+    using kernels::KnnBounds;
+    const Index n = n_fitted(sample);
+    const auto has_majority = [&](Index k) { return k % 2 == 1 && k < n; };
+    return sample.n_classes == 2 && sample.costs[0] == 1 && sample.costs[1] == 1 &&
+           sample.groups == nullptr && sample.test_starts[0] == 0 && !spec().squared_error &&
+           std::ranges::all_of(spec().n_neighbors, has_majority) &&
+           spec().d <= KnnBounds::kMostDimensions && n <= KnnBounds::kMostRows &&
+           !LaneNeighbors::wants_trees(n, spec(), n);
+  }
+
+  LossBounds bound(const float* z, const SortedRows& sample, BaseScratch& scratch) const override {
+    const kernels::Table& kernel = kernels::active();
+    const std::vector<Index>& ks = spec().n_neighbors;
+    LossBounds bounds;
+    kernel.knn_bounds(
+        {z, spec().d, ks.data(), std::ssize(ks), bounds.lower.data(), bounds.upper.data()}, sample,
+        room(scratch.bytes, kernel.knn_bounds_bytes(n_fitted(sample), spec().d, ks.back())));
+    return bounds;
+  }
+
   void fit(const float* z, const SortedRows& sample, FittedBatch& fitted,
            BaseScratch& /*scratch*/) const override {
     const Index n = n_fitted(sample);
