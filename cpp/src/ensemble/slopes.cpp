@@ -62,15 +62,35 @@ class SlopeSum {
   Buffer<float> sums_;
 };
 
-/// Two ways from `start` to `end`, which change one input at a time in opposite orders. Step i of
-/// each is row i, and row n_inputs + 1 + i.
-void write_ways(const float* start, const float* end, Index n_inputs, float* out) {
-  const Index n_lanes = lanes();
+/// A round trip from `start` to `end` and back, in 2 n_inputs rows. Steps i and n_inputs + i both
+/// change input i, so the way back is a second way there with the inputs in the opposite order.
+void write_trip(const float* start, const float* end, Index n_inputs, Index n_lanes, float* out) {
+  using Entries = Eigen::Map<const Eigen::ArrayXf>;
   const Index size = n_inputs * n_lanes;
-  for (Index i = 0; i <= n_inputs; ++i) {
-    const Index at = i * n_lanes;
-    std::copy(start + at, start + size, std::copy_n(end, at, out + i * size));
-    std::copy(end + at, end + size, std::copy_n(start, at, out + (n_inputs + 1 + i) * size));
+  for (const auto& [from, to] : {std::pair(start, end), std::pair(end, start)}) {
+    for (Index done = 0; done < size; done += n_lanes, out += size) {
+      Eigen::ArrayXf::Map(out, done) = Entries(to, done);
+      Eigen::ArrayXf::Map(out + done, size - done) = Entries(from + done, size - done);
+    }
+  }
+}
+
+/// One input's mean slopes over a trip's two ways, times the weights: for each class after the
+/// first, and less the first's. `outputs` is [step][class], and all are in lanes.
+void write_slopes(const float* outputs, Index input, Index n_inputs, Index n_classes,
+                  const float* ways, const float* weights, Index n_lanes, float* __restrict out) {
+  const Index step = n_classes * n_lanes;
+  const float* there = outputs + input * step;
+  const float* back = there + n_inputs * step;
+  const float* after_back = input + 1 < n_inputs ? back + step : outputs;
+  const auto change = [&](Index at) {
+    return there[at + step] - there[at] + back[at] - after_back[at];
+  };
+  for (Index at = n_lanes; at < step; at += n_lanes) {
+    for (Index lane = 0; lane < n_lanes; ++lane) {
+      const float slope = weights[lane] / (2 * ways[lane]) * (change(at + lane) - change(lane));
+      *out++ = std::abs(ways[lane]) > 1e-12F ? slope : 0;
+    }
   }
 }
 
@@ -120,7 +140,9 @@ std::vector<double> Ensemble::attribute(const Comparison& comparison, Job& job) 
   const Index n_inputs = base_->n_inputs();
   const Index n_lanes = lanes();
   const Index size = n_inputs * n_lanes;
-  const Index n_steps = 2 * (n_inputs + 1);
+  const Index n_steps = 2 * n_inputs;
+  // Only differences between the classes matter, so the first stays at 0.
+  const Index n_slopes = count * (n_classes - 1);
   std::vector<float> rows(comparison.backgrounds, comparison.background(count));
   rows.insert(rows.end(), comparison.row, comparison.row + p);
   Tile tile;
@@ -128,12 +150,14 @@ std::vector<double> Ensemble::attribute(const Comparison& comparison, Job& job) 
   const TileLayout layout(reads(), p);
   layout.fill(tile, rows.data(), count + 1, nullptr, tile_scratch);
 
-  SlopeSum sum(*this, n_coefficient_rows(), count * n_classes);
+  SlopeSum sum(*this, n_coefficient_rows(), n_slopes);
   Scratch scratch;
   BaseScratch base_scratch = {&job};
-  Buffer<float> ways;
+  Buffer<float> trips;
+  Buffer<float> in_lanes(round_up(n_slopes, kernels::kMaxLanes) * kernels::kMaxLanes);
+  Eigen::ArrayXf ways;
   Buffer<float> outputs;
-  lane_room(ways, count * n_steps, n_inputs);
+  lane_room(trips, count * n_steps, n_inputs);
   lane_room(outputs, count * n_steps, n_classes);
   double total_weight = 0;
   for (Index number = 0; number < n_batches(); ++number) {
@@ -142,27 +166,23 @@ std::vector<double> Ensemble::attribute(const Comparison& comparison, Job& job) 
     const float* inputs = project(tile, batch, scratch);
     const float* end = inputs + count * size;
     for (Index b = 0; b < count; ++b)
-      write_ways(inputs + b * size, end, n_inputs, &ways[b * n_steps * size]);
-    base_->predict(members.fitted, fitted_rows(), ways.data(), count * n_steps, outputs.data(),
+      write_trip(inputs + b * size, end, n_inputs, n_lanes, &trips[b * n_steps * size]);
+    base_->predict(members.fitted, fitted_rows(), trips.data(), count * n_steps, outputs.data(),
                    base_scratch);
     if (parts_.spec.output != Output::log_odds) {
       kernels::active().to_probabilities(outputs.data(), count * n_steps, n_classes,
                                          base_->logarithmic());
     }
-    const Index step = n_classes * n_lanes;
-    for (Index b = 0; b < count; ++b) {
-      for (Index i = 0; i < n_inputs; ++i) {
-        const float* forward = &outputs[(b * n_steps + i) * step];
-        const float* backward = forward + (n_inputs + 1) * step;
-        for (Index lane = 0; lane < members.fitted.n_lanes; ++lane) {
-          const float way = end[i * n_lanes + lane] - inputs[b * size + i * n_lanes + lane];
-          const float factor = std::abs(way) > 1e-12F ? members.weights[lane] / (2 * way) : 0;
-          for (Index k = 0, at = lane; k < n_classes; ++k, at += n_lanes) {
-            sum.slopes(i, lane)[b * n_classes + k] =
-                factor * (forward[at + step] - forward[at] + backward[at] - backward[at + step]);
-          }
-        }
+    for (Index i = 0; i < n_inputs; ++i) {
+      for (Index b = 0; b < count; ++b) {
+        ways = Eigen::ArrayXf::Map(end + i * n_lanes, n_lanes) -
+               Eigen::ArrayXf::Map(inputs + b * size + i * n_lanes, n_lanes);
+        write_slopes(&outputs[b * n_steps * n_classes * n_lanes], i, n_inputs, n_classes,
+                     ways.data(), members.weights.data(), n_lanes,
+                     &in_lanes[b * (n_classes - 1) * n_lanes]);
       }
+      kernels::active().transpose(in_lanes.data(), n_lanes, n_slopes, members.fitted.n_lanes,
+                                  sum.slopes(i, 0), sum.width());
     }
     total_weight += sum_lanes(members.weights.data(), n_lanes);
     const Buffer<float>& map = shape_.mixes ? batch.coefficients : members.fitted.map;
@@ -175,12 +195,12 @@ std::vector<double> Ensemble::attribute(const Comparison& comparison, Job& job) 
     space().to_features(embedded.data(), sum.width(), slopes.data());
   }
   std::vector<double> parts(p * n_classes);
+  const double share = 1 / (total_weight * static_cast<double>(count));
   for (Index f = 0; f < p; ++f) {
     for (Index b = 0; b < count; ++b) {
-      const double way = (comparison.row[f] - comparison.background(b)[f]) /
-                         (total_weight * static_cast<double>(count));
-      for (Index k = 0; k < n_classes; ++k)
-        parts[f * n_classes + k] += way * slopes[f * sum.width() + b * n_classes + k];
+      const double way = (comparison.row[f] - comparison.background(b)[f]) * share;
+      const float* own = &slopes[f * sum.width() + b * (n_classes - 1)];
+      for (Index k = 1; k < n_classes; ++k) parts[f * n_classes + k] += way * own[k - 1];
     }
   }
   return parts;

@@ -1,7 +1,7 @@
 #include "inference/partners.hpp"
 
 #include <algorithm>
-#include <array>
+#include <utility>
 
 #include "algebra/gram.hpp"
 #include "data/folds.hpp"
@@ -15,6 +15,56 @@ constexpr Index kPartnersAtOnce = 64;
 constexpr Index kMostRowsSearched = 2000;
 
 using Square = Eigen::Array<float, kPartnersAtOnce, kPartnersAtOnce, Eigen::RowMajor>;
+using Line = Eigen::Array<float, 1, kPartnersAtOnce>;
+
+/// The sum of squares between the classes, from each class's totals. It overwrites the first's.
+Square& between_classes(std::vector<Square>& totals, const std::vector<Index>& sizes) {
+  for (Index i = 0; i < kPartnersAtOnce; ++i) {
+    // Each class in turn is set against the mean of those before it (Helmert's contrasts).
+    Line before = totals[0].row(i);
+    Line sum = Line::Zero();
+    auto n_before = static_cast<float>(sizes[0]);
+    for (std::size_t k = 1; k < sizes.size(); ++k) {
+      const auto size = static_cast<float>(sizes[k]);
+      sum += (totals[k].row(i) - before * (size / n_before)).square() *
+             (n_before / (size * (n_before + size)));
+      if (k + 1 < sizes.size()) before += totals[k].row(i);
+      n_before += size;
+    }
+    totals[0].row(i) = sum;
+  }
+  return totals[0];
+}
+
+/// Each column's strongest partner so far, the first of them on a tie.
+struct Leaders {
+  explicit Leaders(Index count) : strengths(count), partners(count) {}
+
+  void offer(Index column, Index partner, float strength) {
+    if (std::pair(strength, Index{partners[column]}) <= std::pair(strengths[column], partner))
+      return;
+    strengths[column] = strength;
+    partners[column] = static_cast<std::int32_t>(partner);
+  }
+
+  void offer(const Square& square, Index first_row, Index first_column) {
+    Line largest = Line::Zero();
+    for (Index i = 0; i < kPartnersAtOnce; ++i) {
+      largest = largest.max(square.row(i));
+      if (square.row(i).maxCoeff() < strengths[first_row + i]) continue;
+      for (Index j = 0; j < kPartnersAtOnce; ++j)
+        offer(first_row + i, first_column + j, square(i, j));
+    }
+    for (Index j = 0; j < kPartnersAtOnce; ++j) {
+      if (largest[j] < strengths[first_column + j]) continue;
+      for (Index i = 0; i < kPartnersAtOnce; ++i)
+        offer(first_column + j, first_row + i, square(i, j));
+    }
+  }
+
+  std::vector<float> strengths;
+  Rows partners;
+};
 
 }  // namespace
 
@@ -32,40 +82,29 @@ Rows find_partners(const float* columns, Index count, const Labels& labels, Job&
           columns[j * labels.n_rows() + rows[i]];
   });
 
-  Rows partners(n_panels * kPartnersAtOnce);
-  const auto search_panel = [&](Index own, Index) {
-    std::array<float, kPartnersAtOnce> best = {};
-    std::array<std::int32_t, kPartnersAtOnce> found = {};
-    Square products;
-    Square total;
-    Square between;
-    for (Index other = 0; other < n_panels; ++other) {
+  // Each pair of panels is multiplied once, and serves the columns of both.
+  std::vector<Leaders> by_thread(job.n_threads(), Leaders(n_panels * kPartnersAtOnce));
+  const auto search_panel = [&](Index own, Index thread) {
+    std::vector<Square> products(sizes.size());
+    for (Index other = own; other < n_panels; ++other) {
       job.checkpoint();
-      total = between = 0;
-      Index first = 0;
-      for (const Index size : sizes) {
+      for (Index k = 0, first = 0; k < std::ssize(sizes); first += sizes[k++]) {
         multiply({&panels[(other * n + first) * kPartnersAtOnce], 1, kPartnersAtOnce,
-                  &panels[(own * n + first) * kPartnersAtOnce], kPartnersAtOnce, products.data(),
-                  kPartnersAtOnce, kPartnersAtOnce, size, kPartnersAtOnce});
-        total += products;
-        between += products.square() * (1 / static_cast<float>(size));
-        first += size;
+                  &panels[(own * n + first) * kPartnersAtOnce], kPartnersAtOnce, products[k].data(),
+                  kPartnersAtOnce, kPartnersAtOnce, sizes[k], kPartnersAtOnce});
       }
-      between -= total.square() * (1 / static_cast<float>(n));
+      Square& between = between_classes(products, sizes);
       if (other == own) between.matrix().diagonal().setZero();
-      for (Index i = 0; i < kPartnersAtOnce; ++i) {
-        const auto number = static_cast<std::int32_t>(other * kPartnersAtOnce + i);
-        for (Index j = 0; j < kPartnersAtOnce; ++j) {
-          found[j] = between(i, j) > best[j] ? number : found[j];
-          best[j] = std::max(between(i, j), best[j]);
-        }
-      }
+      by_thread[thread].offer(between, other * kPartnersAtOnce, own * kPartnersAtOnce);
     }
-    std::ranges::copy(found, &partners[own * kPartnersAtOnce]);
   };
-  job.for_each(n_panels, static_cast<double>(count * count * n) / 50, search_panel);
-  partners.resize(count);
-  return partners;
+  job.for_each(n_panels, static_cast<double>(count * count * n) / 100, search_panel);
+  Leaders& all = by_thread[0];
+  for (const Leaders& own : by_thread) {
+    for (Index j = 0; j < count; ++j) all.offer(j, own.partners[j], own.strengths[j]);
+  }
+  all.partners.resize(count);
+  return std::move(all.partners);
 }
 
 }  // namespace rpensemble::detail

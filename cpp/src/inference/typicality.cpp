@@ -50,9 +50,9 @@ Eigen::Matrix<double, 1, 6> signs_of(const MatrixView& X, Index row,
                                      const ClassDistance::Measure& plain, const Logits& logits,
                                      const RowMatrix& means) {
   double size = 1e-300;
-  for_each_nonzero(X, row, [&](Index, double x) {
-    size += std::isnan(x) ? 0 : std::abs(x) / static_cast<double>(X.n_columns);
-  });
+  const double share = 1 / static_cast<double>(X.n_columns);
+  for_each_nonzero(X, row,
+                   [&](Index, double x) { size += std::isnan(x) ? 0 : std::abs(x) * share; });
   return {leading.log_distance,
           plain.log_distance,
           std::sqrt(plain.share_outside),

@@ -107,6 +107,7 @@ class Scorer {
   /// A row's scores depend on no other row of the tile.
   virtual void score(const Tile& tile, const ScoreTable& out, Job& job) const = 0;
   /// Each feature's part, as features x classes, in the row's scores less the backgrounds' mean.
+  /// Only the differences between its classes are defined.
   [[nodiscard]] virtual std::vector<double> attribute(const Comparison& comparison,
                                                       Job& job) const = 0;
   /// How far the scores move with a change of 1 in each feature, on any scale. Empty if it is left

@@ -36,7 +36,8 @@ LaneNeighbors::LaneNeighbors(const Projected& rows, const SortedRows& sample, co
       searcher_(1 + 5e-7 * static_cast<double>(sample.n_classes + d_)) {
   const Index n = n_fitted(sample);
   for (Index& k : ks_) k = std::min(k, std::max<Index>(n - (sample.leave_one_out ? 1 : 0), 1));
-  if (!wants_trees(n, spec, n_queries)) return;
+  // Brute force costs as much for one lane as for all.
+  if (!wants_trees(n * lanes() / rows.n_lanes, spec, n_queries)) return;
 
   std::vector<int> y(n);
   for (int k = 0; k < sample.n_classes; ++k) {
