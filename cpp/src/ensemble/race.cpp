@@ -1,6 +1,7 @@
 #include "ensemble/race.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "ensemble/projection/lane_buffer.hpp"
@@ -43,20 +44,6 @@ std::vector<Index> stage_sizes(Index n_rows, Index block_size) {
   return sizes;
 }
 
-/// The entrants of a block whose bounds do not settle whether they are among its n_kept leaders.
-/// With `and_leaders`, those that surely are come too.
-void add_doubtful(std::span<Entrant> block, Index n_kept, bool and_leaders,
-                  std::vector<Entrant*>& doubtful) {
-  std::ranges::nth_element(block, block.begin() + n_kept, {}, &Entrant::at_best);
-  const auto runner_up = block[n_kept].at_best();
-  std::ranges::nth_element(block, block.begin() + n_kept - 1, {}, &Entrant::at_worst);
-  const auto last_leader = block[n_kept - 1].at_worst();
-  for (Entrant& own : block) {
-    if (own.at_best() <= last_leader && (and_leaders || own.at_worst() >= runner_up))
-      doubtful.push_back(&own);
-  }
-}
-
 class Race {
  public:
   Race(const Search& search, const Round& round, Job& job)
@@ -69,8 +56,9 @@ class Race {
   [[nodiscard]] bool saves_time() const {
     if (!search_.base().worth_racing()) return false;
     const Index size = search_.block_size();
-    return sizes_.size() > 1 || (use_bounds_ && kFewestToBound <= size && size <= kMostEntrants &&
-                                 search_.base().can_bound(search_.rows(0).sorted_rows()));
+    return sizes_.size() > 1 ||
+           (bounds_settle_ && kFewestToBound <= size && size <= kMostEntrants &&
+            search_.base().can_bound(search_.rows(0).sorted_rows()));
   }
 
   /// Appends the winners of blocks [first, end).
@@ -99,22 +87,43 @@ class Race {
       samples_.push_back(search_.sample(split, n_rows));
     }
     const bool last = n_rows == sizes_.back();
-    const Index n_kept = last ? 1 : ceil_div(n_places_, kShareKept);
-    std::vector<Entrant*> doubtful;
-    for (Entrant& own : entrants_) doubtful.push_back(&own);
-    if (use_bounds_ && n_places_ >= (last ? kFewestToBound : 2) &&
-        std::ranges::all_of(samples_, [&](const SelectionRows& own) {
-          return search_.base().can_bound(own.sorted_rows());
-        })) {
-      in_batches(std::exchange(doubtful, {}), std::exchange(work, 0), &Race::bound);
-      for (auto block = entrants_.begin(); block != entrants_.end(); block += n_places_) {
-        add_doubtful({block, block + n_places_}, n_kept, last, doubtful);
-      }
-      use_bounds_ = static_cast<double>(doubtful.size()) <
-                    kMostInDoubt * static_cast<double>(entrants_.size());
+    std::vector<Entrant*> unsettled;
+    for (Entrant& own : entrants_) unsettled.push_back(&own);
+    const auto can_bound = [&](const SelectionRows& own) {
+      return search_.base().can_bound(own.sorted_rows());
+    };
+    if ((!last || (bounds_settle_ && n_places_ >= kFewestToBound)) &&
+        std::ranges::all_of(samples_, can_bound)) {
+      in_batches(unsettled, std::exchange(work, 0), &Race::bound);
+      unsettled = last ? possible_winners() : estimate_from_bounds();
     }
-    in_batches(std::move(doubtful), work, &Race::score);
-    keep_leaders(n_kept);
+    in_batches(std::move(unsettled), work, &Race::score);
+    keep_leaders(last ? 1 : ceil_div(n_places_, kShareKept));
+  }
+
+  std::vector<Entrant*> possible_winners() {
+    std::vector<Entrant*> possible;
+    for (auto first = entrants_.begin(); first != entrants_.end(); first += n_places_) {
+      const std::span block(first, first + n_places_);
+      const auto to_beat = std::ranges::min(block, {}, &Entrant::at_worst).at_worst();
+      for (Entrant& own : block) {
+        if (own.at_best() <= to_beat) possible.push_back(&own);
+      }
+    }
+    bounds_settle_ =
+        static_cast<double>(possible.size()) < kMostInDoubt * static_cast<double>(entrants_.size());
+    return possible;
+  }
+
+  /// The middle of narrow bounds errs far less than the sample does. Returns the other entrants.
+  std::vector<Entrant*> estimate_from_bounds() {
+    const auto widest = static_cast<float>(samples_[0].n_rows()) / 20;
+    std::vector<Entrant*> wide;
+    for (Entrant& own : entrants_) {
+      if (own.loss - own.least_loss > widest) wide.push_back(&own);
+      own.loss = std::midpoint(own.least_loss, own.loss);
+    }
+    return wide;
   }
 
   void keep_leaders(Index n_kept) {
@@ -177,7 +186,7 @@ class Race {
   Job& job_;
   std::vector<Index> sizes_;
   std::vector<SearchScratch> scratches_;
-  bool use_bounds_ = true;
+  bool bounds_settle_ = true;
   /// The rows of each split in this stage.
   std::vector<SelectionRows> samples_;
   /// [block][place]

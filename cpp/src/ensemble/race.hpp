@@ -1,7 +1,7 @@
 // Successive halving (Jamieson and Talwalkar, 2016) for a base whose cost grows faster than its
 // rows: a block's candidates are compared on a sample, and only the leaders go on to a larger one.
-// Where the base can bound a loss cheaply, only the candidates that the bounds leave in doubt are
-// scored exactly, which changes no result.
+// Where the base can bound a loss cheaply, only the candidates that may still win are scored
+// exactly on all the rows.
 #pragma once
 
 #include <vector>

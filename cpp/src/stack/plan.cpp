@@ -63,10 +63,20 @@ void FamilyFitter::fit(const Rows& families, double effort, std::vector<FamilyFi
                [&](Index i, Index) { kept(transforms[i], job); });
   Rows order = families;
   std::ranges::stable_sort(order, std::greater(),
-                           [&](Index m) { return plan_.families[m].race_cost; });
-  job.for_each(std::ssize(order), cost_of(order.size(), 5), [&](Index i, Index) {
-    fit_one(order[i], kept(transform_of(order[i]), job), effort, fits[order[i]], job);
-  });
+                           [&](Index m) { return plan_.families[m].slowness(); });
+  const auto fit_kept = [&](Index m) {
+    fit_one(m, kept(transform_of(m), job), effort, fits[m], job);
+  };
+  // Among so many rows, one search for neighbours can outlast all the other families.
+  constexpr Index kRowsForLongSearches = 1500;
+  auto rest = std::span(order);
+  for (; X_.n_rows >= kRowsForLongSearches && !rest.empty() &&
+         plan_.families[rest[0]].searches_neighbors();
+       rest = rest.subspan(1)) {
+    fit_kept(rest[0]);
+  }
+  job.for_each(std::ssize(rest), cost_of(rest.size(), 5),
+               [&](Index i, Index) { fit_kept(rest[i]); });
 }
 
 }  // namespace rpensemble::detail

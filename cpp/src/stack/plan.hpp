@@ -3,6 +3,7 @@
 
 #include <span>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "ensemble/settings.hpp"
@@ -22,6 +23,13 @@ struct Family {
   /// If positive, the ensemble's cost among those that race: each first gets a little effort, and
   /// those that are not hopeless then share what the others would have had.
   double race_cost = 0;
+
+  /// Its cost then grows as the square of the rows.
+  [[nodiscard]] bool searches_neighbors() const { return ensemble.member.base.name == "knn"; }
+  /// Starting the slowest families first keeps threads and workers busy to the end.
+  [[nodiscard]] std::tuple<bool, double, bool> slowness() const {
+    return {searches_neighbors(), race_cost, learner.empty()};
+  }
 };
 
 /// What several families are made into.

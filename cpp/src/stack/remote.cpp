@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <map>
-#include <tuple>
+#include <utility>
 
 #include "ensemble/wire.hpp"
 #include "format/encoding.hpp"
@@ -81,8 +81,7 @@ std::vector<Rows> share_out(const MatrixView& X, const Plan& plan, const Rows& f
   sets.reserve(by_key.size());
   for (auto& [key, set] : by_key) sets.push_back(std::move(set));
   std::ranges::stable_sort(sets, std::greater(), [&](const Rows& set) {
-    const Family& first = plan.families[set[0]];
-    return std::tuple(set.size(), first.ensemble.member.base.name == "knn", first.race_cost);
+    return std::pair(set.size(), plan.families[set[0]].slowness());
   });
   return sets;
 }
