@@ -1,5 +1,5 @@
 // Each feature gets three tests, whose p-values are joined by a weighted Bonferroni bound and then
-// go through Benjamini and Hochberg's procedure. docs/methods.md has the details.
+// go through Benjamini and Hochberg's procedure. docs/methods-evidence.md has the details.
 #include "rpensemble/signature.hpp"
 
 #include <algorithm>

@@ -104,22 +104,29 @@ std::vector<double> ProductScorer::attribute(const Comparison& comparison, Job& 
   std::vector<double> parts(p * n_classes);
   constexpr Index kFeatures = 240;
   Buffer<float> slopes(kFeatures * width);
+  Buffer<float> by_slope(kFeatures * width);
+  Eigen::ArrayXXf sums;
   for (Index first = 0; first < p; first += kFeatures) {
     const Index end = std::min(p, first + kFeatures);
     multiply({reference.columns + first * reference.stride, reference.stride, 1,
               combinations.data(), width, slopes.data(), width, end - first, n, width});
+    kernels::active().transpose(slopes.data(), width, end - first, width, by_slope.data(),
+                                kFeatures);
+    const auto row = Eigen::ArrayXf::Map(comparison.row + first, end - first);
+    sums.setZero(end - first, n_classes);
     for (Index b = 0; b < count; ++b) {
-      for (Index f = first; f < end; ++f) {
-        const double start = comparison.background(b)[f];
-        const double way = comparison.row[f] - start;
-        for (Index k = 0; k < n_classes; ++k) {
-          parts[f * n_classes + k] += way * (slopes[(f - first) * width + b * n_classes + k] +
-                                             of_background(k, b) * start + of_way(k, b) * way);
-        }
+      const auto start = Eigen::ArrayXf::Map(comparison.background(b) + first, end - first);
+      for (Index k = 0; k < n_classes; ++k) {
+        sums.col(k) +=
+            (row - start) *
+            (Eigen::ArrayXf::Map(&by_slope[(b * n_classes + k) * kFeatures], end - first) +
+             static_cast<float>(of_background(k, b)) * start +
+             static_cast<float>(of_way(k, b)) * (row - start));
       }
     }
+    Eigen::ArrayXXd::Map(&parts[first * n_classes], n_classes, end - first) =
+        sums.transpose().cast<double>() / static_cast<double>(p * count);
   }
-  for (double& part : parts) part /= static_cast<double>(p * count);
   return parts;
 }
 

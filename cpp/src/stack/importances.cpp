@@ -19,15 +19,20 @@ std::vector<double> typical_parts(const Scorer& scorer, const Predictor::Branch&
   const Rows chosen = reference.in_proportion(kBackgrounds);
   const Buffer<float> backgrounds = transformed_reference(reference, chosen, *branch.whole);
   std::vector<double> sums(p);
-  job.for_each(std::ssize(probes) / p, 0, [&](Index probe, Index) {
-    const std::vector<double> parts = scorer.attribute(
-        {&probes[probe * p], backgrounds.data(), std::ssize(chosen), p, &branch.reference}, job);
-    const Index n_classes = std::ssize(parts) / p;
-    for (Index f = 0; f < p; ++f) {
-      const auto own = Eigen::ArrayXd::Map(&parts[f * n_classes], n_classes);
-      sums[f] += (own - own.mean()).square().sum();
-    }
-  });
+  // The probes are added in order, a wave at a time, so that threads do not change the rounding.
+  const Index n_probes = std::ssize(probes) / p;
+  for (Index first = 0; first < n_probes; first += job.n_threads()) {
+    Eigen::ArrayXXd squares(p, std::min(job.n_threads(), n_probes - first));
+    job.for_each(squares.cols(), 100.0 * static_cast<double>(squares.size()), [&](Index i, Index) {
+      const std::vector<double> parts = scorer.attribute(
+          {&probes[(first + i) * p], backgrounds.data(), std::ssize(chosen), p, &branch.reference},
+          job);
+      const auto by_class = Eigen::ArrayXXd::Map(parts.data(), std::ssize(parts) / p, p);
+      for (Index f = 0; f < p; ++f)
+        squares(f, i) = (by_class.col(f) - by_class.col(f).mean()).square().sum();
+    });
+    for (const auto own : squares.colwise()) Eigen::ArrayXd::Map(sums.data(), p) += own;
+  }
   for (double& sum : sums) sum = std::sqrt(sum);
   return sums;
 }

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -74,12 +74,6 @@ def _strengths(estimator: Any, study: Study, labelings: list[Numbers], seed: int
     return strengths
 
 
-def _sizes(total: int, first: int, growth: int) -> Iterator[int]:
-    while total > 0:
-        yield min(first, total)
-        total, first = total - first, first * growth
-
-
 def run_test(
     estimator: Any,
     study: Study,
@@ -96,14 +90,10 @@ def run_test(
     is_ours = isinstance(estimator, ProjectionEnsemble)
     enough = np.inf if n_permutations else 45 if is_ours else 10
     total = 1 + (n_permutations or MOST_AUTOMATIC)
-    sizes = (
-        _sizes(total, 50, 3 if total <= 200 else 1)
-        if is_ours
-        else _sizes(total, max(5, n_workers), 1)
-    )
+    size, most = (50, 150) if is_ours else (max(5, n_workers),) * 2
     strengths: list[float] = []
     with Parallel(n_jobs) as parallel:
-        for size in sizes:
+        while size := min(size, total - len(strengths)):
             labelings = [study.permuted(rng).y if strengths or i else study.y for i in range(size)]
             step = -(-size // n_workers)
             for part in parallel(
@@ -115,6 +105,8 @@ def run_test(
             matches = np.cumsum(np.array(strengths[1:]) >= strengths[0] - 1e-9)
             if matches[-1] >= enough:
                 break
+            # A few more than would end the test, at the rate of matches so far.
+            size = int(min(most, 5 + (enough - matches[-1]) * len(matches) / max(matches[-1], 1)))
     used = int(np.searchsorted(matches, enough)) + 1
     p_value = enough / used if used <= len(matches) else (1 + matches[-1]) / len(strengths)
     name = "held-out log likelihood gained for each row" if is_ours else "held-out AUC"
