@@ -3,6 +3,8 @@ add_executable(rpensemble_tests ${sources})
 set_target_properties(rpensemble_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_link_libraries(rpensemble_tests PRIVATE rpensemble rpensemble_internal)
 target_compile_definitions(rpensemble_tests PRIVATE DATA_FOLDER="${PROJECT_SOURCE_DIR}/tests/data")
+# The tests take far longer to optimise than to run.
+target_compile_options(rpensemble_tests PRIVATE $<$<CONFIG:Release>:-O1>)
 # Neither an emulator nor ThreadSanitizer lets a forked child start threads.
 if(WIN32 OR CMAKE_CROSSCOMPILING OR CMAKE_CXX_FLAGS MATCHES "sanitize=thread")
   target_compile_definitions(rpensemble_tests PRIVATE RPENSEMBLE_TESTS_CANNOT_FORK)

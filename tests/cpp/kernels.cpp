@@ -111,7 +111,7 @@ TEST(bounds_contain_the_errors_of_knn) {
   const std::vector<std::function<double()>> awkward = {
       [&] { return static_cast<double>(random.below(3)); },
       [&] { return static_cast<double>(random.below(3)) + 1e-6 * normal(); },
-      [&] { return normal() / normal(); },
+      [&] { return std::tan(3 * normal()); },
       [&] { return 1e6 + normal(); },
       [&] { return 1e-22 * normal(); },
       [&] { return 1e14 * normal(); },

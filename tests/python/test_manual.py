@@ -45,6 +45,7 @@ def run(folder, *command):
     assert result.returncode == 0, result.stdout + result.stderr
 
 
+@pytest.mark.manual
 @pytest.mark.parametrize(
     "script", sorted((ROOT / "examples").glob("*.py")), ids=lambda path: path.name
 )
@@ -52,6 +53,7 @@ def test_example(script, tmp_path):
     run(tmp_path, sys.executable, script)
 
 
+@pytest.mark.manual
 @pytest.mark.parametrize(
     "page",
     [page for page in PAGES + RELEASED_PAGES if blocks(page, "(?:python|cpp)")],
@@ -74,6 +76,7 @@ def test_code_blocks(page, tmp_path):
     run(tmp_path, "build/service")
 
 
+@pytest.mark.manual
 def test_r_code(tmp_path, monkeypatch):
     monkeypatch.setenv("RETICULATE_PYTHON", sys.executable)
     probe = ["Rscript", "-e", "stopifnot(reticulate::py_numpy_available(TRUE))"]

@@ -88,6 +88,7 @@ class Race {
     }
     const bool last = n_rows == sizes_.back();
     std::vector<Entrant*> unsettled;
+    unsettled.reserve(entrants_.size());
     for (Entrant& own : entrants_) unsettled.push_back(&own);
     const auto can_bound = [&](const SelectionRows& own) {
       return search_.base().can_bound(own.sorted_rows());
@@ -142,7 +143,8 @@ class Race {
     const auto split_of = [&](const Entrant* own) { return own->block % std::ssize(samples_); };
     std::ranges::stable_sort(entrants, {}, split_of);
     std::vector<Batch> batches;
-    for (auto begin = entrants.begin(); begin != entrants.end(); begin += batches.back().size()) {
+    for (auto begin = entrants.begin(); begin != entrants.end();
+         begin += std::ssize(batches.back())) {
       const auto most = begin + std::min<Index>(lanes(), entrants.end() - begin);
       batches.emplace_back(begin,
                            std::ranges::upper_bound(begin, most, split_of(*begin), {}, split_of));

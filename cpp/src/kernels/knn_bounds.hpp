@@ -43,7 +43,7 @@ class KnnBounder {
  private:
   /// Keys are summed in registers for kTile x kRowTile points, and listed in squares that fit the
   /// first-level cache.
-  static constexpr int kTile = 4;
+  static constexpr Index kTile = 4;
   static constexpr int kRowTile = kRegisters == 32 ? 4 : 2;
   static constexpr Index kSquare = kBytes == 64 ? 16 : 32;
   static constexpr std::int16_t kFarthest = 0x7fff;
@@ -114,7 +114,7 @@ class KnnBounder {
   static RP_INLINE Shorts pack(Floats low, Floats high, std::integer_sequence<int, Half...>) {
     return __builtin_shufflevector(bits_as<Shorts>(bits_as<Words>(low) >> 12),
                                    bits_as<Shorts>(bits_as<Words>(high) << 4),
-                                   (Half + Half % 2 * 2 * kLanes)...);
+                                   (Half % 2 == 0 ? Half : Half + 2 * kLanes)...);
   }
 
   template <int... Half>
