@@ -26,6 +26,7 @@ __all__ = ["fit"]
 Estimator = TypeVar("Estimator", bound=ProjectionEnsemble[Any])
 # The parts of a request differ in cost, so each thread gets several.
 _PARTS_PER_THREAD = 8
+_MOST_TRIES_TO_SEND = 3
 
 
 class _Fit:
@@ -68,12 +69,20 @@ class _Cluster:
         self.data: Future[Training] | None = None
 
     def answer(self, training: Training, request: bytes) -> list[bytes]:
+        n_failures = 0
         while True:
             # Only a task makes an adaptive cluster ask for a worker, however long its queue takes.
             sent = self.client.submit(bytes, request, pure=False)
             wait(sent)
             if self.data is None:
-                [self.data] = self.client.scatter([training], broadcast=True, hash=False)
+                try:
+                    [self.data] = self.client.scatter([training], broadcast=True, hash=False)
+                except Exception:
+                    # Dask raises errors of several kinds if a worker stops meanwhile. If each
+                    # worker does, the data may be killing them.
+                    if (n_failures := n_failures + 1) == _MOST_TRIES_TO_SEND:
+                        raise
+                    continue
             try:
                 return self._search(sent)
             except CancelledError:

@@ -67,6 +67,21 @@ def test_the_data_are_sent_once_and_the_workers_do_the_search(client, monkeypatc
     assert all(after[worker] > before[worker] for worker in before)
 
 
+def test_sending_the_data_is_tried_again_but_not_for_ever(client, monkeypatch):
+    scatter, failures = client.scatter, [OSError("worker lost")] * 5
+
+    def unreliable(data, **options):
+        if failures:
+            raise failures.pop()
+        return scatter(data, **options)
+
+    monkeypatch.setattr(client, "scatter", unreliable)
+    with pytest.raises(OSError, match="worker lost"):
+        distributed.fit(small_ensemble(), *blobs(), client)
+    model = distributed.fit(small_ensemble(), *blobs(), client)
+    assert model.cv_error_ == small_ensemble().fit(*blobs()).cv_error_
+
+
 def test_what_cannot_be_spread_is_refused(client):
     with pytest.raises(TypeError, match="no blocks"):
         distributed.fit(CLASSIFIERS["weighted"](), *blobs(), client)
@@ -85,7 +100,8 @@ def test_a_worker_that_stops_mid_fit_changes_nothing(n_workers):
 
         def stop_a_busy_worker():
             for _ in range(3000):
-                if busy := [worker for worker, tasks in connection.processing().items() if tasks]:
+                tasks = connection.processing()
+                if busy := [worker for worker in tasks if "search" in str(tasks[worker])]:
                     os.kill(processes[busy[0]], 9)
                     stopped.append(busy[0])
                     return
