@@ -159,10 +159,10 @@ std::vector<std::int32_t> find_originals(const std::vector<ColumnSummary>& summa
   std::vector<std::pair<double, std::int32_t>> order;
   std::vector<std::int32_t> originals(summaries.size(), -1);
   for (std::int32_t j = 0; j < std::ssize(summaries); ++j) {
-    const ColumnSummary& own = summaries[j];
-    if (own.deviation == 0) continue;
-    order.emplace_back(scaled ? own.fingerprint[0] : own.fingerprint[0] * own.deviation + own.mean,
-                       j);
+    const ColumnSummary& column = summaries[j];
+    if (column.deviation == 0) continue;
+    order.emplace_back(
+        scaled ? column.fingerprint[0] : column.fingerprint[0] * column.deviation + column.mean, j);
   }
   std::ranges::sort(order);
   std::vector<std::int32_t> run;

@@ -63,9 +63,9 @@ class Inliers {
     double squares = 0;
     double count = 0;
     const auto add = [&](Index run) {
-      const double own = distance(run) * unit;
-      squares += own * own * static_cast<double>(runs_[run].count);
-      count += own > 0 ? static_cast<double>(runs_[run].count) : 0;
+      const double scaled = distance(run) * unit;
+      squares += scaled * scaled * static_cast<double>(runs_[run].count);
+      count += scaled > 0 ? static_cast<double>(runs_[run].count) : 0;
     };
     for (Index run = low_; run <= high_; ++run) add(run);
     while (low_ > 0 || high_ + 1 < std::ssize(runs_)) {

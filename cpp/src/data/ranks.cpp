@@ -9,14 +9,14 @@ namespace rpensemble::detail {
 const std::vector<double>& RankScorer::quantiles(Index n) {
   constexpr std::size_t kMostKept = 64;
   const auto known =
-      std::ranges::find(quantiles_, n, [](const auto& own) { return std::ssize(own); });
+      std::ranges::find(quantiles_, n, [](const auto& table) { return std::ssize(table); });
   if (known != quantiles_.end()) return *known;
   if (quantiles_.size() == kMostKept) quantiles_.clear();
-  std::vector<double>& own = quantiles_.emplace_back(n);
+  std::vector<double>& table = quantiles_.emplace_back(n);
   for (Index i = 0; i < n; ++i) {
-    own[i] = Eigen::numext::ndtri((static_cast<double>(i) + 0.5) / static_cast<double>(n));
+    table[i] = Eigen::numext::ndtri((static_cast<double>(i) + 0.5) / static_cast<double>(n));
   }
-  return own;
+  return table;
 }
 
 void RankScorer::operator()(std::span<double> values) {

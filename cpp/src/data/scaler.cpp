@@ -61,10 +61,10 @@ Scaler Scaler::in_own_units(const std::vector<ColumnSummary>& summaries, Index n
   for (const Index j : scaler.columns_) deviations.push_back(summaries[j].deviation);
   scaler.unit_ = power_of_two_near(upper_median(deviations));
   for (const Index j : scaler.columns_) {
-    const ColumnSummary& own = summaries[j];
-    const double size = own.deviation / scaler.unit_;
-    scaler.add_feature(own,
-                       {std::abs(own.mean) / 1000 > own.deviation ? own.mean : 0,
+    const ColumnSummary& column = summaries[j];
+    const double size = column.deviation / scaler.unit_;
+    scaler.add_feature(column,
+                       {std::abs(column.mean) / 1000 > column.deviation ? column.mean : 0,
                         1e-9 < size && size < 1e5 ? 1 : power_of_two_near(size)},
                        n_rows);
   }

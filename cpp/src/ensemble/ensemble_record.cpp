@@ -90,11 +90,10 @@ EnsembleParts read_ensemble_parts(const Record& record, const ScorerShape& shape
   require_stored(all_below(parts.class_counts, kMostRows), "class_counts");
   const Index n_rows = std::reduce(parts.class_counts.begin(), parts.class_counts.end());
   const auto base = make_base(parts.spec.base);
-  const Shape own = parts.spec.shape(*base);
-  const Index n_remainders = remainder_rows(own, *parts.space);
-  require_stored(
-      n_rows > 0 && (!own.orthonormal || n_remainders == 0 || p - parts.space->span().rank > own.d),
-      "rank of the span");
+  const Shape drawn = parts.spec.shape(*base);
+  const bool needs_room = drawn.orthonormal && remainder_rows(drawn, *parts.space) != 0;
+  require_stored(n_rows > 0 && (!needs_room || p - parts.space->span().rank > drawn.d),
+                 "rank of the span");
 
   const auto keys = record.list<Key>("keys");
   const Index count = std::ssize(keys);
@@ -108,8 +107,8 @@ EnsembleParts read_ensemble_parts(const Record& record, const ScorerShape& shape
     parts.members.push_back({.key = keys[i], .weight = weights[i], .setting = settings[i]});
   }
   const Index n_inputs = base->n_inputs();
-  split(record, "features", own.support, parts.members, &Member::features);
-  split(record, "maps", n_inputs < own.d ? own.d * n_inputs : 0, parts.members, &Member::map);
+  split(record, "features", drawn.support, parts.members, &Member::features);
+  split(record, "maps", n_inputs < drawn.d ? drawn.d * n_inputs : 0, parts.members, &Member::map);
   split(record, "parameters", base->n_parameters(n_rows), parts.members, &Member::parameters);
   split(record, "sensitivities", n_inputs * parts.n_probes, parts.members, &Member::sensitivities);
   require_stored(all_below(joined(parts.members, &Member::features), p), "features");

@@ -60,11 +60,11 @@ std::vector<double> projection_matrices(const Ensemble& ensemble, const Scaler& 
     if (shown_orthonormal(ensemble.parts().spec))
       drawer.orthonormalise(coefficients, rows, rows, d);
     for (Index lane = 0; lane < std::ssize(batch); ++lane) {
-      const std::vector<float> own = read_lane<float>(coefficients, rows * d, lane);
+      const std::vector<float> matrix = read_lane<float>(coefficients, rows * d, lane);
       for (Index j = 0; j < rows; ++j) {
         const Index column = scaler.columns()[shape.support > 0 ? batch[lane].features[j] : j];
         for (Index i = 0; i < d; ++i) {
-          result[((first + lane) * d + i) * n_columns + column] = own[j * d + i];
+          result[((first + lane) * d + i) * n_columns + column] = matrix[j * d + i];
         }
       }
     }
@@ -88,11 +88,11 @@ std::vector<int> classify_projected(const Ensemble& ensemble, const Scaler& scal
     const Index rows = shape.support > 0 ? shape.support : scaler.n_features();
     float* coefficients =
         coefficients_by_feature(shape, ensemble.space(), single.draws, drawer, buffer, job);
-    const std::vector<double> own = read_lane<double>(coefficients, rows * d, 0);
+    const std::vector<double> drawn = read_lane<double>(coefficients, rows * d, 0);
     drawer.orthonormalise(coefficients, rows, rows, d);
     const std::vector<double> shown = read_lane<double>(coefficients, rows * d, 0);
     change = Eigen::MatrixXd::Map(shown.data(), d, rows) *
-             Eigen::MatrixXd::Map(own.data(), d, rows).transpose();
+             Eigen::MatrixXd::Map(drawn.data(), d, rows).transpose();
   }
 
   const SortedRows fitted_to = ensemble.fitted_rows();
@@ -105,10 +105,10 @@ std::vector<int> classify_projected(const Ensemble& ensemble, const Scaler& scal
   job.for_ranges(Z.n_rows, ensemble.rows_per_call(), 0, [&](Index begin, Index end, Index) {
     const Index n = end - begin;
     const std::vector<double> shown = dense_copy(row_range(Z, begin, end));
-    const Eigen::MatrixXf own =
+    const Eigen::MatrixXf working =
         (change.transpose() * Eigen::MatrixXd::Map(shown.data(), d, n) / scaler.unit())
             .cast<float>();
-    write_lane({own.data(), own.data() + own.size()}, 0, lane_room(points, n, d));
+    write_lane({working.data(), working.data() + working.size()}, 0, lane_room(points, n, d));
     sum.reset(n, n_classes);
     sum.add(*base, Output::vote, single.fitted, fitted_to, single.weights.data(),
             map_inputs(*base, single.fitted, points.data(), n, inputs), scratch);

@@ -89,9 +89,9 @@ class Race {
     const bool last = n_rows == sizes_.back();
     std::vector<Entrant*> unsettled;
     unsettled.reserve(entrants_.size());
-    for (Entrant& own : entrants_) unsettled.push_back(&own);
-    const auto can_bound = [&](const SelectionRows& own) {
-      return search_.base().can_bound(own.sorted_rows());
+    for (Entrant& entrant : entrants_) unsettled.push_back(&entrant);
+    const auto can_bound = [&](const SelectionRows& rows) {
+      return search_.base().can_bound(rows.sorted_rows());
     };
     if ((!last || (bounds_settle_ && n_places_ >= kFewestToBound)) &&
         std::ranges::all_of(samples_, can_bound)) {
@@ -107,8 +107,8 @@ class Race {
     for (auto first = entrants_.begin(); first != entrants_.end(); first += n_places_) {
       const std::span block(first, first + n_places_);
       const auto to_beat = std::ranges::min(block, {}, &Entrant::at_worst).at_worst();
-      for (Entrant& own : block) {
-        if (own.at_best() <= to_beat) possible.push_back(&own);
+      for (Entrant& entrant : block) {
+        if (entrant.at_best() <= to_beat) possible.push_back(&entrant);
       }
     }
     bounds_settle_ =
@@ -120,9 +120,9 @@ class Race {
   std::vector<Entrant*> estimate_from_bounds() {
     const auto widest = static_cast<float>(samples_[0].n_rows()) / 20;
     std::vector<Entrant*> wide;
-    for (Entrant& own : entrants_) {
-      if (own.loss - own.least_loss > widest) wide.push_back(&own);
-      own.loss = std::midpoint(own.least_loss, own.loss);
+    for (Entrant& entrant : entrants_) {
+      if (entrant.loss - entrant.least_loss > widest) wide.push_back(&entrant);
+      entrant.loss = std::midpoint(entrant.least_loss, entrant.loss);
     }
     return wide;
   }
@@ -140,7 +140,9 @@ class Race {
   /// Draws the entrants into lanes, a split at a time, and hands each batch to `use`.
   void in_batches(std::vector<Entrant*> entrants, Index work,
                   void (Race::*use)(Batch, const SelectionRows&, SearchScratch&) const) {
-    const auto split_of = [&](const Entrant* own) { return own->block % std::ssize(samples_); };
+    const auto split_of = [&](const Entrant* entrant) {
+      return entrant->block % std::ssize(samples_);
+    };
     std::ranges::stable_sort(entrants, {}, split_of);
     std::vector<Batch> batches;
     for (auto begin = entrants.begin(); begin != entrants.end();
@@ -155,8 +157,8 @@ class Race {
       SearchScratch& scratch = scratches_[thread];
       scratch.base.job = &job_;
       for (Index lane = 0; lane < lanes(); ++lane) {
-        const Entrant& own = *batch[std::min<Index>(lane, std::ssize(batch) - 1)];
-        search_.draw(round_, own.block, own.candidate, lane, scratch.draws);
+        const Entrant& entrant = *batch[std::min<Index>(lane, std::ssize(batch) - 1)];
+        search_.draw(round_, entrant.block, entrant.candidate, lane, scratch.draws);
       }
       (this->*use)(batch, samples_[split_of(batch[0])], scratch);
       job_.advance(work * (number + 1) / n_batches - work * number / n_batches);

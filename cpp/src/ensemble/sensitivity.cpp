@@ -40,10 +40,10 @@ Buffer<float> measure_sensitivities(const Base& base, const FittedBatch& fitted,
   for (Index input = 0; input < n_inputs; ++input) {
     const auto step = steps.segment(input * n_lanes, n_lanes);
     const auto original = probes.middleRows(input * n_lanes, n_lanes);
-    auto own = moved.middleRows(input * n_lanes, n_lanes);
-    own << original.colwise() + step, original.colwise() - step;
+    auto varied = moved.middleRows(input * n_lanes, n_lanes);
+    varied << original.colwise() + step, original.colwise() - step;
     base.predict(fitted, sample, moved.data(), 2 * kProbes, scores, scratch);
-    own << original, original;
+    varied << original, original;
     kernels::active().to_probabilities(scores, 2 * kProbes, n_classes, base.logarithmic());
     for (Index probe = 0; probe < kProbes; ++probe) {
       const float* up = scores + (probe * n_classes + truths[probe]) * n_lanes;

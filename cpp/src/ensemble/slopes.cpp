@@ -199,8 +199,8 @@ std::vector<double> Ensemble::attribute(const Comparison& comparison, Job& job) 
   for (Index f = 0; f < p; ++f) {
     for (Index b = 0; b < count; ++b) {
       const double way = (comparison.row[f] - comparison.background(b)[f]) * share;
-      const float* own = &slopes[f * sum.width() + b * (n_classes - 1)];
-      for (Index k = 1; k < n_classes; ++k) parts[f * n_classes + k] += way * own[k - 1];
+      const float* slope = &slopes[f * sum.width() + b * (n_classes - 1)];
+      for (Index k = 1; k < n_classes; ++k) parts[f * n_classes + k] += way * slope[k - 1];
     }
   }
   return parts;

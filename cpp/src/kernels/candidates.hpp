@@ -132,10 +132,10 @@ class Collector {
 void sort_few(const Candidates& found, double* distances, Index* points) {
   std::uint64_t taken = 0;
   for (Index i = 0; i < found.count; ++i) {
-    const Doubles own = splat<Doubles>(found.distances[i]);
+    const Doubles limit = splat<Doubles>(found.distances[i]);
     Index place = 0;
     for (Index j = 0; j < found.count; j += kDoubleLanes) {
-      place += kDoubleLanes - count_bits(at_most(own, load<Doubles>(found.distances + j)));
+      place += kDoubleLanes - count_bits(at_most(limit, load<Doubles>(found.distances + j)));
     }
     while (((taken >> place) & 1U) != 0) ++place;
     taken |= std::uint64_t{1} << place;

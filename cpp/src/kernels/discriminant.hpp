@@ -370,11 +370,11 @@ class Gaussians {
       V* scores = scores_ + i * n_classes_;
       const V h = leverages_[i];
       const V inverse = 1 / remaining(downdate, h);
-      const V own = scores[truth] - own_prior;
+      const V true_score = scores[truth] - own_prior;
       for (Index k = 0; k < n_classes_; ++k) {
         if (k == truth || count(k) == 0) continue;
         const V prior = splat<V>(sample_.log_priors[k]);
-        const V excess = (own - (scores[k] - prior)) * to_distance;
+        const V excess = (true_score - (scores[k] - prior)) * to_distance;
         const V product = fma(excess - gaps_[k], splat<V>(0.5), h);
         scores[k] = fma(fma(downdate * inverse, product * product, h + excess), to_score, prior);
       }

@@ -139,8 +139,8 @@ class LaneSearcher {
     const bool mirrored = search_.queries == search_.z && search_.n_queries == starts[2];
     clear(race_lists_, 2 * size * search_.n_queries);
     for (first_ = 0; first_ < search_.n_queries; first_ += n_queries_) {
-      const Index own = first_ < starts[1] ? 0 : 1;
-      n_queries_ = min(kSide, (mirrored ? starts[own + 1] : search_.n_queries) - first_);
+      const Index query_label = first_ < starts[1] ? 0 : 1;
+      n_queries_ = min(kSide, (mirrored ? starts[query_label + 1] : search_.n_queries) - first_);
       for (Index row = mirrored ? first_ : 0, n = 0; row < starts[2]; row += n) {
         const Index label = row < starts[1] ? 0 : 1;
         n = min(kSide, starts[label + 1] - row);
@@ -151,7 +151,7 @@ class LaneSearcher {
         if (!mirrored || row == first_) continue;
         clear(keys_ + n_queries_ * kSide, (kSide - n_queries_) % kRun * kSide);
         for (Index i = 0; i < n; ++i) {
-          keep_smallest<kSide>(keys_ + i, n_queries_, race_list(row + i, own, size), size);
+          keep_smallest<kSide>(keys_ + i, n_queries_, race_list(row + i, query_label, size), size);
         }
       }
     }
@@ -210,9 +210,9 @@ class LaneSearcher {
         RP_UNROLL
         for (int w = 0; w < Width; ++w) counts[w] = offset == w ? counts[w] + 1 : counts[w];
       }
-      Floats* own = votes(i, query) + first_class;
+      Floats* out = votes(i, query) + first_class;
       RP_UNROLL
-      for (int w = 0; w < Width; ++w) own[w] = counts[w] * sample_.costs[first_class + w];
+      for (int w = 0; w < Width; ++w) out[w] = counts[w] * sample_.costs[first_class + w];
     }
   }
 

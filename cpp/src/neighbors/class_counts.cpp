@@ -117,7 +117,7 @@ bool ClassCounts::break_tie(const Nearest& nearest, Index k, std::span<double> p
     return !settled;
   });
   if (!settled) return false;
-  for (double& own : proba) own *= 1 - kHair;
+  for (double& share : proba) share *= 1 - kHair;
   *(proba.begin() + (std::ranges::max_element(votes) - votes.begin())) += kHair;
   return true;
 }

@@ -49,8 +49,8 @@ KernelDensity::KernelDensity(std::vector<double> points, Index d, Job& job)
 
 void KernelDensity::to_bandwidths(double* points, Index n, Index first, Index count) const {
   for (Index i = 0; i < n; ++i) {
-    auto own = Eigen::ArrayXd::Map(points + i * count, count);
-    own = (own * Eigen::ArrayXd::Map(&inverse_bandwidths_[first], count)).max(-1e140).min(1e140);
+    auto row = Eigen::ArrayXd::Map(points + i * count, count);
+    row = (row * Eigen::ArrayXd::Map(&inverse_bandwidths_[first], count)).max(-1e140).min(1e140);
   }
 }
 
@@ -168,11 +168,11 @@ std::vector<double> KernelDensity::log_sums(const Queries& points, bool as_new, 
   std::vector<double> values(points.n);
   const auto evaluate = [&](Index begin, Index end, Index) {
     if (is_wide()) return log_sums_by_table(points, begin, end, as_new, &values[begin], job);
-    std::vector<double> own((end - begin) * d);
-    points.write(begin, end, 0, d, own.data());
-    for (const Index i : tree_.coherent_order(own.data(), end - begin)) {
+    std::vector<double> queries((end - begin) * d);
+    points.write(begin, end, 0, d, queries.data());
+    for (const Index i : tree_.coherent_order(queries.data(), end - begin)) {
       values[begin + i] = kernels::active().log_kernel_sum(tree_.view(), tree_masses_.data(),
-                                                           &own[i * d], as_new ? 1 : 0);
+                                                           &queries[i * d], as_new ? 1 : 0);
     }
   };
   job.for_ranges(points.n,

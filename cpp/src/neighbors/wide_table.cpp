@@ -42,14 +42,14 @@ WideTable::WideTable(std::vector<double> points, Index d, Job& job)
       center_(robust_center(points_, d, job)),
       columns_(zeros<Buffer<float>>(d * stride_, job)),
       roundings_(2 * kRounding * std::sqrt(kChunk)) {
-  const Queries own = Queries::of(points_.data(), n_, d);
+  const Queries stored = Queries::of(points_.data(), n_, d);
   std::vector<Length> lengths(n_);
   job.for_ranges(n_, kernels::kMaxLanes, static_cast<double>(n_ * d),
                  [&](Index begin, Index end, Index) {
                    Buffer<float> rows(kernels::kMaxLanes * kRowStride);
                    for (Index first = 0; first < d; first += kRead) {
                      for (Index i = begin; i < end; ++i)
-                       read(own, i, first, &rows[(i - begin) * kRowStride], lengths[i]);
+                       read(stored, i, first, &rows[(i - begin) * kRowStride], lengths[i]);
                      kernels::active().transpose(rows.data(), kRowStride, end - begin,
                                                  std::min(kRead, d - first),
                                                  &columns_[first * stride_ + begin], stride_);

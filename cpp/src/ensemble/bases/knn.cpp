@@ -44,9 +44,9 @@ class Knn : public Base {
         kernels::active().to_probabilities(votes, n_settings() * count, sample.n_classes, false);
       }
       for (Index i = 0; i < n_settings(); ++i) {
-        float* own = decisions != nullptr ? by_setting + i * n * n_lanes : nullptr;
+        float* decided = decisions != nullptr ? by_setting + i * n * n_lanes : nullptr;
         add_loss(votes + i * count * sample.n_classes * n_lanes, first, count, sample,
-                 {squared_error, &losses[i * n_lanes], own});
+                 {squared_error, &losses[i * n_lanes], decided});
       }
     }
     Scores scores;
@@ -106,8 +106,8 @@ class Knn : public Base {
                    const std::array<std::int32_t, kernels::kMaxLanes>& settings, float* out) {
     const Index n_lanes = lanes();
     for (Index lane = 0; lane < n_lanes; ++lane) {
-      const float* own = by_setting + settings[lane] * n * n_lanes;
-      for (Index at = lane; at < n * n_lanes; at += n_lanes) out[at] = own[at];
+      const float* chosen = by_setting + settings[lane] * n * n_lanes;
+      for (Index at = lane; at < n * n_lanes; at += n_lanes) out[at] = chosen[at];
     }
   }
 };

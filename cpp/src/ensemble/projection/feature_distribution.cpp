@@ -46,10 +46,10 @@ std::int32_t draw(const FeatureDistribution& from, Random& random) {
     return wins[static_cast<Index>(place * static_cast<double>(wins.size()))];
   }
   if (!from.first) return slot;
-  const AliasTable::Slot& own = from.first->slots[slot];
+  const AliasTable::Slot& entry = from.first->slots[slot];
   const std::int32_t aliased =
-      place * static_cast<double>(from.n_features) - slot < own.own_share ? 0 : 1;
-  return slot + aliased * (own.alias - slot);
+      place * static_cast<double>(from.n_features) - slot < entry.own_share ? 0 : 1;
+  return slot + aliased * (entry.alias - slot);
 }
 
 }  // namespace

@@ -24,8 +24,8 @@ struct RankRows : Step {
       // Each count becomes twice its bin's mean rank.
       std::int32_t below = 0;
       for (auto& count : counts) {
-        const std::int32_t own = std::exchange(count, 2 * below + count);
-        below += own;
+        const std::int32_t in_bin = std::exchange(count, 2 * below + count);
+        below += in_bin;
       }
       std::ranges::transform(bins, row.begin(),
                              [&](auto bin) { return static_cast<float>(counts[bin]) * unit; });
