@@ -39,7 +39,7 @@ verbose : bool, default=False
 
 def _defaults(kind: type) -> dict[str, Any]:
     parameters = inspect.signature(kind).parameters.values()
-    return {own.name: own.default for own in parameters if own.default is not own.empty}
+    return {arg.name: arg.default for arg in parameters if arg.default is not arg.empty}
 
 
 class CoreClassifier(ClassifierMixin, BaseEstimator, Generic[Model]):

@@ -46,12 +46,12 @@ _fits: defaultdict[str, _Fit] = defaultdict(_Fit)
 
 
 def _search_part(name: str, training: Training, request: bytes, part: int, n_parts: int) -> bytes:
-    own = _fits[name]
+    fit = _fits[name]
     # Dask runs a task on each of a worker's threads, so each task takes one.
-    execution = _core.Execution(1, own.stop_if_over)
-    with own.lock:
-        own.stop_if_over(0)
-        worker = own.worker = own.worker or _core.Worker(training.to_core(), execution)
+    execution = _core.Execution(1, fit.stop_if_over)
+    with fit.lock:
+        fit.stop_if_over(0)
+        worker = fit.worker = fit.worker or _core.Worker(training.to_core(), execution)
     return worker.search_part(request, part, n_parts, execution)
 
 

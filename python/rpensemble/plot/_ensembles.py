@@ -171,9 +171,8 @@ def families(model: AutoProjectionClassifier, ax: Axes | None = None) -> Axes:
     The least of those errors is too low, having been picked from many. The title has the estimate.
     """
     require(model, AutoProjectionClassifier)
-    names, errors, weights = zip(
-        *sorted(model.families_, key=lambda own: (-round(own.weight, 3), own.error)), strict=True
-    )
+    ranked = sorted(model.families_, key=lambda family: (-round(family.weight, 3), family.error))
+    names, errors, weights = zip(*ranked, strict=True)
     ax = new_axes(ax, names)
     bars = named_bars(ax, list(names), weights)
     ax.bar_label(bars, [f"{error:.0%}" for error in errors], padding=3, fontsize="small")

@@ -112,8 +112,8 @@ def signature(selector: SignatureSelector, top: int = 30, ax: Axes | None = None
     else:
         named_bars(ax, names, 0 * places)
         dots = [
-            ax.scatter(own[shown], places, s=20, color=colour)
-            for own, colour in zip(effects, class_colours(len(classes)), strict=True)
+            ax.scatter(effect[shown], places, s=20, color=colour)
+            for effect, colour in zip(effects, class_colours(len(classes)), strict=True)
         ]
         ax.use_sticky_edges = False
         ax.grid(axis="y", linewidth=0.3)
@@ -136,8 +136,8 @@ def explanation(
     """Why one ``row`` of X got its class: the ``top`` features that speak for it or against it."""
     if not 0 <= as_int("row", row) < np.shape(X)[0]:
         raise invalid("row", row, f"from 0 to {np.shape(X)[0] - 1}")
-    own = take_rows(X, np.array([row]))
-    found, proba = model.explain(own), model.predict_proba(own)[0]
+    X_row = take_rows(X, np.array([row]))
+    found, proba = model.explain(X_row), model.predict_proba(X_row)[0]
     second, best = np.argsort(proba, kind="stable")[-2:]
     values = found.values[0]
     values = values[:, best] - values[:, second] if values.ndim == 2 else values * (best - second)
