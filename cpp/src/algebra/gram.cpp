@@ -21,25 +21,25 @@ RowMatrix gram_matrix(const std::function<void(Index, T*)>& entries, Index lengt
   std::vector<Buffer<T>> sums(n_parts);
   job.for_each(n_parts, cost_of_entry * static_cast<double>(length), [&](Index part, Index) {
     T* sum = room(sums[part], n * stride);
-    // In panels of kWidth vectors, so that both factors of a product are read in order.
-    const Index n_panels = ceil_div(n, kWidth);
-    Buffer<T> panels(n_panels * depth * kWidth);
-    Buffer<T> entry(n_panels * kWidth);
+    // In slabs of kWidth vectors, so that both factors of a product are read in order.
+    const Index n_slabs = ceil_div(n, kWidth);
+    Buffer<T> slabs(n_slabs * depth * kWidth);
+    Buffer<T> entry(n_slabs * kWidth);
     for (Index first = part * depth; first < length; first += n_parts * depth) {
       const Index count = std::min(depth, length - first);
       for (Index i = 0; i < count; ++i) {
         entries(first + i, entry.data());
-        for (Index panel = 0; panel < n_panels; ++panel) {
-          std::memcpy(&panels[(panel * depth + i) * kWidth], &entry[panel * kWidth],
+        for (Index slab = 0; slab < n_slabs; ++slab) {
+          std::memcpy(&slabs[(slab * depth + i) * kWidth], &entry[slab * kWidth],
                       sizeof(T) * kWidth);
         }
       }
-      job.for_each(n_panels, cost_of_entry * static_cast<double>(count), [&](Index top, Index) {
-        for (Index side = top; side < n_panels; ++side) {
-          multiply(kernels::Product<T>{.a = &panels[top * depth * kWidth],
+      job.for_each(n_slabs, cost_of_entry * static_cast<double>(count), [&](Index top, Index) {
+        for (Index side = top; side < n_slabs; ++side) {
+          multiply(kernels::Product<T>{.a = &slabs[top * depth * kWidth],
                                        .a_row_stride = 1,
                                        .a_column_stride = kWidth,
-                                       .b = &panels[side * depth * kWidth],
+                                       .b = &slabs[side * depth * kWidth],
                                        .b_stride = kWidth,
                                        .c = sum + (top * stride + side) * kWidth,
                                        .c_stride = stride,

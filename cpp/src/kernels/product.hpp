@@ -56,8 +56,8 @@ RP_INLINE void product_tile(const Product<T>& job, Index row, Index column, Inde
 }
 
 template <class V, int Width, class T>
-__attribute__((noinline)) void product_panel(const Product<T> job, Index first_row, Index end_row,
-                                             Index column, Index begin, Index end) {
+__attribute__((noinline)) void product_slab(const Product<T> job, Index first_row, Index end_row,
+                                            Index column, Index begin, Index end) {
   constexpr int kRows = tile_rows(Width);
   if (job.rows == 1) {
     product_tile<V, 1, Width>(job, 0, column, begin, end);
@@ -78,19 +78,19 @@ __attribute__((noinline)) void product_panel(const Product<T> job, Index first_r
 template <class V, class T>
 void multiply(const Product<T>& job) {
   constexpr Index kStep = sizeof(V) / sizeof(T);
-  // Blocks of A and panels of B that stay in the second-level cache. Every tile height divides
+  // Blocks of A and slabs of B that stay in the second-level cache. Every tile height divides
   // the row block.
   constexpr Index kRowBlock = 240;
   constexpr Index kDepthBlock = 256;
   const Index n_vectors = job.width / kStep;
-  const Index n_panels = (n_vectors + kWidestTile - 1) / kWidestTile;
+  const Index n_slabs = (n_vectors + kWidestTile - 1) / kWidestTile;
   for (Index row = 0; row < job.rows; row += kRowBlock) {
     for (Index begin = 0; begin < max<Index>(job.depth, 1); begin += kDepthBlock) {
-      for (Index panel = 0, first = 0; panel < n_panels; ++panel) {
-        const Index width = n_vectors / n_panels + (panel < n_vectors % n_panels ? 1 : 0);
+      for (Index slab = 0, first = 0; slab < n_slabs; ++slab) {
+        const Index width = n_vectors / n_slabs + (slab < n_vectors % n_slabs ? 1 : 0);
         with_constant<kWidestTile>(width, [&](auto constant) {
-          product_panel<V, constant.kValue>(job, row, min(job.rows, row + kRowBlock), first * kStep,
-                                            begin, min(job.depth, begin + kDepthBlock));
+          product_slab<V, constant.kValue>(job, row, min(job.rows, row + kRowBlock), first * kStep,
+                                           begin, min(job.depth, begin + kDepthBlock));
         });
         first += width;
       }

@@ -23,12 +23,12 @@ PointTable::PointTable(std::vector<double> points, Index d, Job& job)
       d_(d),
       points_(std::move(points)),
       center_(robust_center(points_, d, job)) {
-  panels_.resize(stride() * (d + 1));
+  slabs_.resize(stride() * (d + 1));
   for (Index i = 0; i < stride(); ++i) {
-    float* column = &panels_[i / kPanel * kPanel * (d + 1) + i % kPanel];
-    column[d * kPanel] = i < n_
-                             ? static_cast<float>(shrunk(to_frame(&points_[i * d], column, kPanel)))
-                             : std::numeric_limits<float>::infinity();
+    float* column = &slabs_[i / kSlab * kSlab * (d + 1) + i % kSlab];
+    column[d * kSlab] = i < n_
+                            ? static_cast<float>(shrunk(to_frame(&points_[i * d], column, kSlab)))
+                            : std::numeric_limits<float>::infinity();
   }
 }
 
@@ -63,17 +63,17 @@ void PointTable::bound_distances(const double* queries, Index n_queries, float* 
     for (Index j = 0; j < d_; ++j) row[j] *= -2;
     row[d_] = 1;
   }
-  for (Index first = 0; first < n_; first += kPanel) {
+  for (Index first = 0; first < n_; first += kSlab) {
     kernels::active().multiply_floats({.a = rows,
                                        .a_row_stride = depth,
                                        .a_column_stride = 1,
-                                       .b = &panels_[first * depth],
-                                       .b_stride = kPanel,
+                                       .b = &slabs_[first * depth],
+                                       .b_stride = kSlab,
                                        .c = bounds + first,
                                        .c_stride = stride(),
                                        .rows = n_queries,
                                        .depth = depth,
-                                       .width = kPanel});
+                                       .width = kSlab});
   }
 }
 

@@ -21,7 +21,7 @@ class PointTable {
 
   [[nodiscard]] kernels::PointTable view() const { return {n_, d_, points_.data()}; }
   /// The length of a row of bounds.
-  [[nodiscard]] Index stride() const { return round_up(n_, kPanel); }
+  [[nodiscard]] Index stride() const { return round_up(n_, kSlab); }
 
   /// For each row-major query, a row of `bounds` and an offset, whose sum is at most the squared
   /// distance to each point. `scratch` is reused between calls.
@@ -29,7 +29,7 @@ class PointTable {
                        Buffer<float>& scratch) const;
 
  private:
-  static constexpr Index kPanel = 64;
+  static constexpr Index kSlab = 64;
 
   /// Writes a point in the copy's frame, and returns its squared length there.
   double to_frame(const double* point, float* out, Index stride) const;
@@ -40,8 +40,8 @@ class PointTable {
   Index d_ = 0;
   std::vector<double> points_;
   std::vector<double> center_;
-  /// [panel][coordinate, then the shrunk squared length][kPanel]
-  Buffer<float> panels_;
+  /// [slab][coordinate, then the shrunk squared length][kSlab]
+  Buffer<float> slabs_;
 };
 
 }  // namespace rpensemble::detail
