@@ -16,8 +16,8 @@ constexpr Index kSide = 16;
 constexpr std::int32_t kAbsent = 0x7fffffff;
 
 Index lane_search_bytes(Index n_queries, Index largest_k) {
-  const Index race_lists = 2 * n_queries * list_size(largest_k / 2 + 1);
-  return kBytes * (kSide * (kSide + list_size(largest_k + 1)) + race_lists);
+  const Index class_lists = 2 * n_queries * list_size(largest_k / 2 + 1);
+  return kBytes * (kSide * (kSide + list_size(largest_k + 1)) + class_lists);
 }
 
 constexpr std::int32_t label_mask(Index n_classes) {
@@ -44,16 +44,16 @@ class LaneSearcher {
         largest_k_(search.ks[search.n_ks - 1]),
         keys_(static_cast<Ints*>(scratch)),
         lists_(keys_ + kSide * kSide),
-        race_lists_(lists_ + kSide * list_size(largest_k_ + 1)),
+        class_lists_(lists_ + kSide * list_size(largest_k_ + 1)),
         label_mask_(label_mask(n_classes_)) {}
 
   void run() {
-    bool race = search_.winner_only && n_classes_ == 2 && sample_.costs[0] == sample_.costs[1];
-    for (Index i = 0; i < search_.n_ks; ++i) race = race && search_.ks[i] % 2 == 1;
-    if (race) list_each_class();
+    bool majority = search_.winner_only && n_classes_ == 2 && sample_.costs[0] == sample_.costs[1];
+    for (Index i = 0; i < search_.n_ks; ++i) majority = majority && search_.ks[i] % 2 == 1;
+    if (majority) list_each_class();
     for (first_ = 0; first_ < search_.n_queries; first_ += kSide) {
       n_queries_ = min(kSide, search_.n_queries - first_);
-      if (!race || !settle_race()) count_neighbours();
+      if (!majority || !settle_majority()) count_neighbours();
     }
   }
 
@@ -137,7 +137,7 @@ class LaneSearcher {
     const Index size = list_size(largest_k_ / 2 + 1);
     const Index* starts = sample_.fit_starts;
     const bool mirrored = search_.queries == search_.z && search_.n_queries == starts[2];
-    clear(race_lists_, 2 * size * search_.n_queries);
+    clear(class_lists_, 2 * size * search_.n_queries);
     for (first_ = 0; first_ < search_.n_queries; first_ += n_queries_) {
       const Index query_label = first_ < starts[1] ? 0 : 1;
       n_queries_ = min(kSide, (mirrored ? starts[query_label + 1] : search_.n_queries) - first_);
@@ -146,30 +146,30 @@ class LaneSearcher {
         n = min(kSide, starts[label + 1] - row);
         compute_keys<false>(row, n, 0);
         for (Index q = 0; q < n_queries_; ++q) {
-          keep_smallest(keys_ + q * kSide, n, race_list(first_ + q, label, size), size);
+          keep_smallest(keys_ + q * kSide, n, class_list(first_ + q, label, size), size);
         }
         if (!mirrored || row == first_) continue;
         clear(keys_ + n_queries_ * kSide, (kSide - n_queries_) % kRun * kSide);
         for (Index i = 0; i < n; ++i) {
-          keep_smallest<kSide>(keys_ + i, n_queries_, race_list(row + i, query_label, size), size);
+          keep_smallest<kSide>(keys_ + i, n_queries_, class_list(row + i, query_label, size), size);
         }
       }
     }
   }
 
-  [[nodiscard]] Ints* race_list(Index query, Index label, Index size) const {
-    return race_lists_ + (label * search_.n_queries + query) * size;
+  [[nodiscard]] Ints* class_list(Index query, Index label, Index size) const {
+    return class_lists_ + (label * search_.n_queries + query) * size;
   }
 
   /// Among 2 m - 1 neighbours, the class whose m-th nearest row is nearer has the majority.
   /// Returns false if those two are tied in some lane.
-  [[nodiscard]] bool settle_race() const {
+  [[nodiscard]] bool settle_majority() const {
     const Index size = list_size(largest_k_ / 2 + 1);
     Ints tied = {};
     for (Index q = 0; q < n_queries_; ++q) {
       for (Index i = 0; i < search_.n_ks; ++i) {
-        const Ints first = race_list(first_ + q, 0, size)[search_.ks[i] / 2];
-        const Ints second = race_list(first_ + q, 1, size)[search_.ks[i] / 2];
+        const Ints first = class_list(first_ + q, 0, size)[search_.ks[i] / 2];
+        const Ints second = class_list(first_ + q, 1, size)[search_.ks[i] / 2];
         tied |= (first | 1) == (second | 1);
         votes(i, q)[0] = first < second ? splat<Floats>(1) : Floats{};
         votes(i, q)[1] = 1 - votes(i, q)[0];
@@ -263,7 +263,7 @@ class LaneSearcher {
   Index largest_k_;
   Ints* keys_;
   Ints* lists_;
-  Ints* race_lists_;
+  Ints* class_lists_;
   std::int32_t label_mask_;
   Index first_ = 0;
   Index n_queries_ = 0;
