@@ -152,8 +152,8 @@ std::vector<ColumnSummary> summarise_columns(const MatrixView& X, Scaling scalin
   return summaries;
 }
 
-std::vector<std::int32_t> find_originals(const std::vector<ColumnSummary>& summaries,
-                                         Scaling scaling) {
+std::vector<std::int32_t> find_copied_columns(const std::vector<ColumnSummary>& summaries,
+                                              Scaling scaling) {
   const bool scaled = scaling != Scaling::none;
   const double tolerance = scaled ? 1e-9 : 0;
   std::vector<std::pair<double, std::int32_t>> order;
