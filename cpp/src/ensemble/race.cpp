@@ -54,7 +54,7 @@ class Race {
         scratches_(job.n_threads()) {}
 
   [[nodiscard]] bool saves_time() const {
-    if (!search_.base().worth_racing()) return false;
+    if (!search_.base().searches_neighbors()) return false;
     const Index size = search_.block_size();
     return sizes_.size() > 1 ||
            (bounds_settle_ && kFewestToBound <= size && size <= kMostEntrants &&

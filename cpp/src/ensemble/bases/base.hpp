@@ -86,8 +86,8 @@ class Base {
   /// Whether it is LDA, which a search can fit from summaries of the rows.
   [[nodiscard]] virtual bool linear() const { return false; }
   [[nodiscard]] virtual bool thread_safe() const { return true; }
-  /// Whether scoring costs so much more on more rows that candidates should start on a sample.
-  [[nodiscard]] virtual bool worth_racing() const { return false; }
+  /// If so, its cost grows as the square of the rows.
+  [[nodiscard]] virtual bool searches_neighbors() const { return false; }
   [[nodiscard]] virtual Index n_settings() const { return 1; }
   /// The columns that predict takes. Fewer than d means that fit makes a map.
   [[nodiscard]] virtual Index n_inputs() const { return spec_.d; }

@@ -16,7 +16,7 @@ class Knn : public Base {
   }
   [[nodiscard]] bool needs_metric() const override { return true; }
   [[nodiscard]] bool logarithmic() const override { return false; }
-  [[nodiscard]] bool worth_racing() const override { return true; }
+  [[nodiscard]] bool searches_neighbors() const override { return true; }
   [[nodiscard]] Index n_settings() const override { return std::ssize(spec().n_neighbors); }
   [[nodiscard]] Index n_parameters(Index n_rows) const override { return n_rows * spec().d; }
   [[nodiscard]] double nanoseconds(Index n_rows) const override {
