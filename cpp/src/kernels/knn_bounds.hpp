@@ -209,8 +209,9 @@ class KnnBounder {
       lower = min(lower, wrong);
       upper = min(upper, not_right);
     }
-    write(task_.lower, __builtin_convertvector(in_range & lower, Floats));
-    write(task_.upper, __builtin_convertvector(in_range != 0 ? upper : n - Ints{}, Floats));
+    const float cost = sample_.costs[0];
+    write(task_.lower, __builtin_convertvector(in_range & lower, Floats) * cost);
+    write(task_.upper, __builtin_convertvector(in_range != 0 ? upper : n - Ints{}, Floats) * cost);
   }
 
   const KnnBounds& task_;

@@ -48,12 +48,10 @@ class LaneSearcher {
         label_mask_(label_mask(n_classes_)) {}
 
   void run() {
-    bool majority = search_.winner_only && n_classes_ == 2 && sample_.costs[0] == sample_.costs[1];
-    for (Index i = 0; i < search_.n_ks; ++i) majority = majority && search_.ks[i] % 2 == 1;
-    if (majority) list_each_class();
+    if (search_.by_majority) list_each_class();
     for (first_ = 0; first_ < search_.n_queries; first_ += kSide) {
       n_queries_ = min(kSide, search_.n_queries - first_);
-      if (!majority || !settle_majority()) count_neighbours();
+      if (!search_.by_majority || !settle_majority()) count_neighbours();
     }
   }
 

@@ -77,12 +77,12 @@ struct LaneSearch {
   Index first_row;  ///< with leave_one_out, the row of z that the first query is
   const Index* ks;  ///< ascending
   Index n_ks;
-  bool winner_only;  ///< allows a vote of 1 for the winner in place of the counts
+  bool by_majority;  ///< two classes, equal costs and odd ks: the winner may just get a vote of 1
   float* votes;      ///< [k][query][class] in lanes, multiplied by the costs
 };
 
-/// Bounds on the errors that lane_search's best k makes on the fitted rows, which have two classes
-/// and no groups.
+/// Bounds on the loss of lane_search's best k on the fitted rows, which have two classes of equal
+/// cost and no groups.
 struct KnnBounds {
   static constexpr Index kMostDimensions = 64;
   /// Such a call takes about a tenth of a second, and cannot be interrupted.

@@ -39,7 +39,7 @@ class Knn : public Base {
     for (Index first = 0; first < n; first += neighbors.chunk()) {
       const Index count = std::min(neighbors.chunk(), n - first);
       const Index row = sample.test_starts[0] + first;
-      float* votes = neighbors.vote(rows.z + row * spec().d * n_lanes, count, row, !squared_error);
+      float* votes = neighbors.vote(rows.z + row * spec().d * n_lanes, count, row);
       if (squared_error) {
         kernels::active().to_probabilities(votes, n_settings() * count, sample.n_classes, false);
       }
@@ -64,12 +64,10 @@ class Knn : public Base {
   [[nodiscard]] bool can_bound(const SortedRows& sample) const override {
     using kernels::KnnBounds;
     const Index n = n_fitted(sample);
-    const auto has_majority = [&](Index k) { return k % 2 == 1 && k < n; };
-    return sample.n_classes == 2 && sample.costs[0] == 1 && sample.costs[1] == 1 &&
-           sample.groups == nullptr && sample.test_starts[0] == 0 && !spec().squared_error &&
-           std::ranges::all_of(spec().n_neighbors, has_majority) &&
-           spec().d <= KnnBounds::kMostDimensions && n <= KnnBounds::kMostRows &&
-           !LaneNeighbors::wants_trees(n, spec(), n);
+    return LaneNeighbors::by_majority(sample, spec(), spec().n_neighbors) &&
+           sample.groups == nullptr && sample.test_starts[0] == 0 &&
+           spec().n_neighbors.back() < n && spec().d <= KnnBounds::kMostDimensions &&
+           n <= KnnBounds::kMostRows && !LaneNeighbors::wants_trees(n, spec(), n);
   }
 
   LossBounds bound(const float* z, const SortedRows& sample, BaseScratch& scratch) const override {
@@ -95,8 +93,8 @@ class Knn : public Base {
     LaneNeighbors neighbors({fitted.parameters.data(), fitted.n_lanes}, voters, spec(), n, scratch);
     for (Index first = 0; first < n; first += neighbors.chunk()) {
       const Index count = std::min(neighbors.chunk(), n - first);
-      pick(neighbors.vote(inputs + first * spec().d * lanes(), count, 0, !spec().squared_error),
-           count * sample.n_classes, fitted.settings, scores + first * sample.n_classes * lanes());
+      pick(neighbors.vote(inputs + first * spec().d * lanes(), count, 0), count * sample.n_classes,
+           fitted.settings, scores + first * sample.n_classes * lanes());
     }
   }
 

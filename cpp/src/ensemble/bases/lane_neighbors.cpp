@@ -24,6 +24,12 @@ bool LaneNeighbors::wants_trees(Index n_rows, const BaseSpec& spec, Index n_quer
   return spec.d <= 16 && n_rows >= 350 * lanes() + (rows_per_corner << spec.d) && n_queries >= 400;
 }
 
+bool LaneNeighbors::by_majority(const SortedRows& sample, const BaseSpec& spec,
+                                std::span<const Index> ks) {
+  return !spec.squared_error && sample.n_classes == 2 && sample.costs[0] == sample.costs[1] &&
+         std::ranges::all_of(ks, [](Index k) { return k % 2 == 1; });
+}
+
 LaneNeighbors::LaneNeighbors(const Projected& rows, const SortedRows& sample, const BaseSpec& spec,
                              Index n_queries, BaseScratch& scratch)
     : z_(rows.z),
@@ -36,6 +42,7 @@ LaneNeighbors::LaneNeighbors(const Projected& rows, const SortedRows& sample, co
       searcher_(1 + 5e-7 * static_cast<double>(sample.n_classes + d_)) {
   const Index n = n_fitted(sample);
   for (Index& k : ks_) k = std::min(k, std::max<Index>(n - (sample.leave_one_out ? 1 : 0), 1));
+  by_majority_ = by_majority(sample, spec, ks_);
   // Brute force costs as much for one lane as for all.
   if (!wants_trees(n * lanes() / rows.n_lanes, spec, n_queries)) return;
 
@@ -61,7 +68,7 @@ Index LaneNeighbors::chunk() const {
   return n * (ks_.back() + d_) < 1'000'000 ? 64 : 4;
 }
 
-float* LaneNeighbors::vote(const float* queries, Index n, Index first_row, bool winner_only) {
+float* LaneNeighbors::vote(const float* queries, Index n, Index first_row) {
   const kernels::Table& kernel = kernels::active();
   float* votes = lane_room(scratch_.floats, std::ssize(ks_) * n, sample_.n_classes);
   for (Index lane = 0; lane < std::ssize(trees_); ++lane) {
@@ -70,7 +77,7 @@ float* LaneNeighbors::vote(const float* queries, Index n, Index first_row, bool 
   if (trees_.empty()) {
     if (n * n_fitted(sample_) > 50'000) scratch_.job->checkpoint();
     kernel.lane_search(
-        {z_, d_, queries, n, first_row, ks_.data(), std::ssize(ks_), winner_only, votes}, sample_,
+        {z_, d_, queries, n, first_row, ks_.data(), std::ssize(ks_), by_majority_, votes}, sample_,
         room(scratch_.bytes, kernel.lane_search_bytes(n, ks_.back())));
   }
   return votes;

@@ -13,6 +13,9 @@ class LaneNeighbors {
  public:
   /// Whether trees repay their building.
   static bool wants_trees(Index n_rows, const BaseSpec& spec, Index n_queries);
+  /// Whether only the winner of a vote matters, and it is the majority of two classes.
+  static bool by_majority(const SortedRows& sample, const BaseSpec& spec,
+                          std::span<const Index> ks);
 
   LaneNeighbors(const Projected& rows, const SortedRows& sample, const BaseSpec& spec,
                 Index n_queries, BaseScratch& scratch);
@@ -21,8 +24,8 @@ class LaneNeighbors {
   [[nodiscard]] Index chunk() const;
 
   /// votes[k][query][class] in lanes, times the costs, valid until the next call. With
-  /// leave-one-out, the queries are the rows from first_row on.
-  float* vote(const float* queries, Index n, Index first_row, bool winner_only);
+  /// leave-one-out, the queries are the rows from first_row on. By majority, the winner may get 1.
+  float* vote(const float* queries, Index n, Index first_row);
 
  private:
   struct Tree {
@@ -38,6 +41,7 @@ class LaneNeighbors {
   BaseScratch& scratch_;
   /// No more than there are rows to vote.
   std::vector<Index> ks_;
+  bool by_majority_ = false;
   std::vector<Tree> trees_;
   Searcher searcher_;
 };
