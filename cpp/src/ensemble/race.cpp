@@ -50,6 +50,7 @@ class Race {
       : search_(search),
         round_(round),
         job_(job),
+        n_splits_(search.problem().n_splits()),
         sizes_(stage_sizes(search.rows(0).n_rows(), search.block_size())),
         scratches_(job.n_threads()) {}
 
@@ -65,9 +66,9 @@ class Race {
   void run(Index first, Index end, std::vector<Winner>& winners) {
     entrants_.clear();
     n_places_ = search_.block_size();
-    for (Index block = first; block < end; ++block) {
-      for (std::int32_t candidate = 0; candidate < n_places_; ++candidate) {
-        entrants_.push_back({{.candidate = candidate}, block});
+    for (Index start = first; start < std::min(end, first + n_splits_); ++start) {
+      for (Index block = start; block < end; block += n_splits_) {
+        for (std::int32_t i = 0; i < n_places_; ++i) entrants_.push_back({{.candidate = i}, block});
       }
     }
     const Index work = std::ssize(entrants_);
@@ -75,30 +76,33 @@ class Race {
     for (Index stage = 0; stage < n_stages; ++stage) {
       run_stage(sizes_[stage], work * (stage + 1) / n_stages - work * stage / n_stages);
     }
+    std::ranges::sort(entrants_, {}, &Entrant::block);
     winners.insert(winners.end(), entrants_.begin(), entrants_.end());
   }
 
  private:
   using Batch = std::span<Entrant* const>;
 
+  [[nodiscard]] const SelectionRows& stage_rows(Index split) const {
+    return samples_.empty() ? search_.rows(split) : samples_[split];
+  }
+
   void run_stage(Index n_rows, Index work) {
-    samples_.clear();
-    for (Index split = 0; split < search_.problem().n_splits(); ++split) {
-      samples_.push_back(search_.sample(split, n_rows));
-    }
     const bool last = n_rows == sizes_.back();
+    bool bounded = !last || (bounds_settle_ && n_places_ >= kFewestToBound);
+    samples_.clear();
+    for (Index split = 0; split < n_splits_; ++split) {
+      if (!last) samples_.push_back(search_.sample(split, n_rows));
+      bounded = bounded && search_.base().can_bound(stage_rows(split).sorted_rows());
+    }
     std::vector<Entrant*> unsettled;
     unsettled.reserve(entrants_.size());
     for (Entrant& entrant : entrants_) unsettled.push_back(&entrant);
-    const auto can_bound = [&](const SelectionRows& rows) {
-      return search_.base().can_bound(rows.sorted_rows());
-    };
-    if ((!last || (bounds_settle_ && n_places_ >= kFewestToBound)) &&
-        std::ranges::all_of(samples_, can_bound)) {
+    if (bounded) {
       in_batches(unsettled, std::exchange(work, 0), &Race::bound);
       unsettled = last ? possible_winners() : estimate_from_bounds();
     }
-    in_batches(std::move(unsettled), work, &Race::score);
+    in_batches(unsettled, work, &Race::score);
     keep_leaders(last ? 1 : ceil_div(n_places_, kShareKept));
   }
 
@@ -118,7 +122,7 @@ class Race {
 
   /// The middle of narrow bounds errs far less than the sample does. Returns the other entrants.
   std::vector<Entrant*> estimate_from_bounds() {
-    const auto widest = static_cast<float>(samples_[0].n_rows()) / 20;
+    const auto widest = static_cast<float>(stage_rows(0).n_rows()) / 20;
     std::vector<Entrant*> wide;
     for (Entrant& entrant : entrants_) {
       if (entrant.loss - entrant.least_loss > widest) wide.push_back(&entrant);
@@ -138,18 +142,17 @@ class Race {
   }
 
   /// Draws the entrants into lanes, a split at a time, and hands each batch to `use`.
-  void in_batches(std::vector<Entrant*> entrants, Index work,
+  void in_batches(const std::vector<Entrant*>& entrants, Index work,
                   void (Race::*use)(Batch, const SelectionRows&, SearchScratch&) const) {
-    const auto split_of = [&](const Entrant* entrant) {
-      return entrant->block % std::ssize(samples_);
-    };
-    std::ranges::stable_sort(entrants, {}, split_of);
+    const auto split_of = [&](const Entrant* entrant) { return entrant->block % n_splits_; };
     std::vector<Batch> batches;
     for (auto begin = entrants.begin(); begin != entrants.end();
          begin += std::ssize(batches.back())) {
       const auto most = begin + std::min<Index>(lanes(), entrants.end() - begin);
-      batches.emplace_back(begin,
-                           std::ranges::upper_bound(begin, most, split_of(*begin), {}, split_of));
+      const auto same_split = [&](const Entrant* next) {
+        return split_of(next) == split_of(*begin);
+      };
+      batches.emplace_back(begin, std::partition_point(begin, most, same_split));
     }
     const Index n_batches = std::ssize(batches);
     const auto run_batch = [&](Index number, Index thread) {
@@ -160,12 +163,12 @@ class Race {
         const Entrant& entrant = *batch[std::min<Index>(lane, std::ssize(batch) - 1)];
         search_.draw(round_, entrant.block, entrant.candidate, lane, scratch.draws);
       }
-      (this->*use)(batch, samples_[split_of(batch[0])], scratch);
+      (this->*use)(batch, stage_rows(split_of(batch[0])), scratch);
       job_.advance(work * (number + 1) / n_batches - work * number / n_batches);
     };
     job_.for_each(
         n_batches,
-        static_cast<double>(n_batches * lanes()) * search_.nanoseconds(samples_[0].n_rows()),
+        static_cast<double>(n_batches * lanes()) * search_.nanoseconds(stage_rows(0).n_rows()),
         run_batch);
   }
 
@@ -188,12 +191,13 @@ class Race {
   const Search& search_;
   const Round& round_;
   Job& job_;
+  Index n_splits_;
   std::vector<Index> sizes_;
   std::vector<SearchScratch> scratches_;
   bool bounds_settle_ = true;
-  /// The rows of each split in this stage.
+  /// The rows of each split in this stage. Empty in the last, which has the search's.
   std::vector<SelectionRows> samples_;
-  /// [block][place]
+  /// [split][block][place]
   std::vector<Entrant> entrants_;
   Index n_places_ = 0;
 };
