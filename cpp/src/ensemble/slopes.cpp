@@ -78,7 +78,8 @@ void write_trip(const float* start, const float* end, Index n_inputs, Index n_la
 /// One input's mean slopes over a trip's two ways, times the weights: for each class after the
 /// first, and less the first's. `outputs` is [step][class], and all are in lanes.
 void write_slopes(const float* outputs, Index input, Index n_inputs, Index n_classes,
-                  const float* ways, const float* weights, Index n_lanes, float* __restrict out) {
+                  const float* start, const float* end, const float* weights, Index n_lanes,
+                  float* __restrict out) {
   const Index step = n_classes * n_lanes;
   const float* there = outputs + input * step;
   const float* back = there + n_inputs * step;
@@ -88,8 +89,9 @@ void write_slopes(const float* outputs, Index input, Index n_inputs, Index n_cla
   };
   for (Index at = n_lanes; at < step; at += n_lanes) {
     for (Index lane = 0; lane < n_lanes; ++lane) {
-      const float slope = weights[lane] / (2 * ways[lane]) * (change(at + lane) - change(lane));
-      *out++ = std::abs(ways[lane]) > 1e-12F ? slope : 0;
+      const float way = end[input * n_lanes + lane] - start[input * n_lanes + lane];
+      const float slope = weights[lane] / (2 * way) * (change(at + lane) - change(lane));
+      *out++ = std::abs(way) > 1e-12F ? slope : 0;
     }
   }
 }
@@ -155,7 +157,6 @@ std::vector<double> Ensemble::attribute(const Comparison& comparison, Job& job) 
   BaseScratch base_scratch = {&job};
   Buffer<float> trips;
   Buffer<float> in_lanes(round_up(n_slopes, kernels::kMaxLanes) * kernels::kMaxLanes);
-  Eigen::ArrayXf ways;
   Buffer<float> outputs;
   lane_room(trips, count * n_steps, n_inputs);
   lane_room(outputs, count * n_steps, n_classes);
@@ -175,10 +176,8 @@ std::vector<double> Ensemble::attribute(const Comparison& comparison, Job& job) 
     }
     for (Index i = 0; i < n_inputs; ++i) {
       for (Index b = 0; b < count; ++b) {
-        ways = Eigen::ArrayXf::Map(end + i * n_lanes, n_lanes) -
-               Eigen::ArrayXf::Map(inputs + b * size + i * n_lanes, n_lanes);
         write_slopes(&outputs[b * n_steps * n_classes * n_lanes], i, n_inputs, n_classes,
-                     ways.data(), members.weights.data(), n_lanes,
+                     inputs + b * size, end, members.weights.data(), n_lanes,
                      &in_lanes[b * (n_classes - 1) * n_lanes]);
       }
       kernels::active().transpose(in_lanes.data(), n_lanes, n_slopes, members.fitted.n_lanes,
