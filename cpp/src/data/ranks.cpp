@@ -8,8 +8,7 @@ namespace rpensemble::detail {
 
 const std::vector<double>& RankScorer::quantiles(Index n) {
   constexpr std::size_t kMostKept = 64;
-  const auto known =
-      std::ranges::find(quantiles_, n, [](const auto& table) { return std::ssize(table); });
+  const auto known = std::ranges::find(quantiles_, n, std::ranges::ssize);
   if (known != quantiles_.end()) return *known;
   if (quantiles_.size() == kMostKept) quantiles_.clear();
   std::vector<double>& table = quantiles_.emplace_back(n);

@@ -63,10 +63,9 @@ Scaler Scaler::in_own_units(const std::vector<ColumnSummary>& summaries, Index n
   for (const Index j : scaler.columns_) {
     const ColumnSummary& column = summaries[j];
     const double size = column.deviation / scaler.unit_;
-    scaler.add_feature(column,
-                       {std::abs(column.mean) / 1000 > column.deviation ? column.mean : 0,
-                        1e-9 < size && size < 1e5 ? 1 : power_of_two_near(size)},
-                       n_rows);
+    const double center = std::abs(column.mean) / 1000 > column.deviation ? column.mean : 0;
+    const double scale = 1e-9 < size && size < 1e5 ? 1 : power_of_two_near(size);
+    scaler.add_feature(column, {center, scale}, n_rows);
   }
   scaler.set_factors();
   return scaler;

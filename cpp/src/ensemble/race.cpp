@@ -50,7 +50,6 @@ class Race {
       : search_(search),
         round_(round),
         job_(job),
-        n_splits_(search.problem().n_splits()),
         sizes_(stage_sizes(search.rows(0).n_rows(), search.block_size())),
         scratches_(job.n_threads()) {}
 
@@ -149,10 +148,8 @@ class Race {
     for (auto begin = entrants.begin(); begin != entrants.end();
          begin += std::ssize(batches.back())) {
       const auto most = begin + std::min<Index>(lanes(), entrants.end() - begin);
-      const auto same_split = [&](const Entrant* next) {
-        return split_of(next) == split_of(*begin);
-      };
-      batches.emplace_back(begin, std::partition_point(begin, most, same_split));
+      const auto alike = [&](const Entrant* next) { return split_of(next) == split_of(*begin); };
+      batches.emplace_back(begin, std::partition_point(begin, most, alike));
     }
     const Index n_batches = std::ssize(batches);
     const auto run_batch = [&](Index number, Index thread) {
@@ -166,10 +163,8 @@ class Race {
       (this->*use)(batch, stage_rows(split_of(batch[0])), scratch);
       job_.advance(work * (number + 1) / n_batches - work * number / n_batches);
     };
-    job_.for_each(
-        n_batches,
-        static_cast<double>(n_batches * lanes()) * search_.nanoseconds(stage_rows(0).n_rows()),
-        run_batch);
+    const double cost = search_.nanoseconds(stage_rows(0).n_rows());
+    job_.for_each(n_batches, static_cast<double>(n_batches * lanes()) * cost, run_batch);
   }
 
   void bound(Batch batch, const SelectionRows& rows, SearchScratch& scratch) const {
@@ -191,7 +186,7 @@ class Race {
   const Search& search_;
   const Round& round_;
   Job& job_;
-  Index n_splits_;
+  Index n_splits_ = search_.problem().n_splits();
   std::vector<Index> sizes_;
   std::vector<SearchScratch> scratches_;
   bool bounds_settle_ = true;

@@ -64,10 +64,9 @@ class Knn : public Base {
   [[nodiscard]] bool can_bound(const SortedRows& sample) const override {
     using kernels::KnnBounds;
     const Index n = n_fitted(sample);
-    return LaneNeighbors::by_majority(sample, spec(), spec().n_neighbors) &&
-           sample.groups == nullptr && sample.test_starts[0] == 0 &&
-           spec().n_neighbors.back() < n && spec().d <= KnnBounds::kMostDimensions &&
-           n <= KnnBounds::kMostRows && !LaneNeighbors::wants_trees(n, spec(), n);
+    return by_majority(sample, spec(), spec().n_neighbors) && spec().n_neighbors.back() < n &&
+           sample.groups == nullptr && sample.test_starts[0] == 0 && n <= KnnBounds::kMostRows &&
+           spec().d <= KnnBounds::kMostDimensions && !LaneNeighbors::wants_trees(n, spec(), n);
   }
 
   LossBounds bound(const float* z, const SortedRows& sample, BaseScratch& scratch) const override {

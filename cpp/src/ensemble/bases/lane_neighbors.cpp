@@ -24,8 +24,7 @@ bool LaneNeighbors::wants_trees(Index n_rows, const BaseSpec& spec, Index n_quer
   return spec.d <= 16 && n_rows >= 350 * lanes() + (rows_per_corner << spec.d) && n_queries >= 400;
 }
 
-bool LaneNeighbors::by_majority(const SortedRows& sample, const BaseSpec& spec,
-                                std::span<const Index> ks) {
+bool by_majority(const SortedRows& sample, const BaseSpec& spec, std::span<const Index> ks) {
   return !spec.squared_error && sample.n_classes == 2 && sample.costs[0] == sample.costs[1] &&
          std::ranges::all_of(ks, [](Index k) { return k % 2 == 1; });
 }

@@ -7,15 +7,15 @@
 
 namespace rpensemble::detail {
 
+/// Whether a vote is just the majority of two classes, so that only its winner matters.
+bool by_majority(const SortedRows& sample, const BaseSpec& spec, std::span<const Index> ks);
+
 /// Nearest-neighbour votes among projected rows in lanes: by brute force in all lanes at once, or
 /// for many rows by a tree for each lane.
 class LaneNeighbors {
  public:
   /// Whether trees repay their building.
   static bool wants_trees(Index n_rows, const BaseSpec& spec, Index n_queries);
-  /// Whether only the winner of a vote matters, and it is the majority of two classes.
-  static bool by_majority(const SortedRows& sample, const BaseSpec& spec,
-                          std::span<const Index> ks);
 
   LaneNeighbors(const Projected& rows, const SortedRows& sample, const BaseSpec& spec,
                 Index n_queries, BaseScratch& scratch);

@@ -23,10 +23,7 @@ struct RankRows : Step {
       for (const auto bin : bins) ++counts[bin];
       // Each count becomes twice its bin's mean rank.
       std::int32_t below = 0;
-      for (auto& count : counts) {
-        const std::int32_t in_bin = std::exchange(count, 2 * below + count);
-        below += in_bin;
-      }
+      for (auto& count : counts) below += std::exchange(count, 2 * below + count);
       std::ranges::transform(bins, row.begin(),
                              [&](auto bin) { return static_cast<float>(counts[bin]) * unit; });
     }
