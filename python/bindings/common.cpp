@@ -119,15 +119,8 @@ void bind_classifier(nb::module_& module) {
       .def_prop_ro("n_features", &Classifier::n_features)
       .def_prop_ro("class_names", &Classifier::class_names)
       .def_prop_ro("feature_names", &Classifier::feature_names)
-      .def("predict_proba",
-           [](const Classifier& self, const MatrixView& X, const Execution& execution) {
-             return to_array(without_gil([&] { return self.predict_proba(X, execution); }),
-                             {X.n_rows, self.n_classes()});
-           })
-      .def("predict",
-           [](const Classifier& self, const MatrixView& X, const Execution& execution) {
-             return to_array(without_gil([&] { return self.predict(X, execution); }));
-           })
+      .def("predict_proba", as_array(&Classifier::predict_proba))
+      .def("predict", as_array(&Classifier::predict))
       .def("save",
            [](const Classifier& self, const std::filesystem::path& path,
               const std::string& annotation) { without_gil([&] { self.save(path, annotation); }); })

@@ -25,7 +25,7 @@ using namespace nb::literals;
 template <class T>
 using Vector = nb::ndarray<const T, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
 template <class T>
-using Array = nb::ndarray<nb::numpy, T>;
+using NumPyArray = nb::ndarray<nb::numpy, T>;
 
 template <class T>
 std::vector<T> to_vector(const Vector<T>& array) {
@@ -34,24 +34,37 @@ std::vector<T> to_vector(const Vector<T>& array) {
 
 /// Hands the values to NumPy without a copy.
 template <class T>
-Array<T> to_array(std::vector<T> values, const std::vector<Index>& shape) {
+NumPyArray<T> to_array(std::vector<T> values, const std::vector<Index>& shape) {
   auto owned = std::make_unique<std::vector<T>>(std::move(values));
   T* data = owned->data();
   const nb::capsule owner(owned.release(), [](void* pointer) noexcept {
     delete static_cast<std::vector<T>*>(pointer);
   });
   const std::vector<std::size_t> sizes(shape.begin(), shape.end());
-  return Array<T>(data, sizes.size(), sizes.data(), owner);
+  return NumPyArray<T>(data, sizes.size(), sizes.data(), owner);
 }
 
 template <class T>
-Array<T> to_array(std::vector<T> values) {
+NumPyArray<T> to_array(std::vector<T> values) {
   const Index size = std::ssize(values);
   return to_array(std::move(values), {size});
 }
 
+template <class T>
+NumPyArray<T> to_array(Array<T> values) {
+  return to_array<T>(std::move(static_cast<std::vector<T>&>(values)), values.shape);
+}
+
+/// A const method of a model as one that runs without the GIL, and returns an array.
+template <class Model, class Result, class... Arguments>
+auto as_array(Result (Model::*method)(Arguments...) const) {
+  return [method](const Model& self, Arguments... arguments) {
+    return to_array(without_gil([&] { return (self.*method)(arguments...); }));
+  };
+}
+
 /// A copy of dense rows.
-inline Array<double> to_array(const MatrixView& X) {
+inline NumPyArray<double> to_array(const MatrixView& X) {
   std::vector<double> values(X.n_rows * X.n_columns);
   for (Index at = 0; at < std::ssize(values); ++at)
     values[at] = X.at(at / X.n_columns, at % X.n_columns);

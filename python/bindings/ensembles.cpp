@@ -103,34 +103,19 @@ void bind_random_projection(nb::module_& module) {
       .def(nb::init<const Classifier&>())
       .def_static("fit", &Model::fit, unlocked)
       .def("grow", &Model::grow, unlocked)
-      .def(
-          "vote_fractions",
-          [](const Model& self, const MatrixView& X, std::optional<Index> n_blocks,
-             const Execution& execution) {
-            return to_array(
-                without_gil([&] { return self.vote_fractions(X, n_blocks, execution); }),
-                {X.n_rows, self.n_classes()});
-          },
-          "X"_a, "n_blocks"_a.none(), "execution"_a)
+      .def("vote_fractions", as_array(&Model::vote_fractions), "X"_a, "n_blocks"_a.none(),
+           "execution"_a)
       .def("proba_from_votes",
            [](const Model& self, const Vector<double>& shares) {
              return to_array(self.proba_from_votes(to_vector(shares)));
            })
       .def("trials", &Model::trials, nb::rv_policy::copy)
       .def("chosen", &Model::chosen, nb::rv_policy::copy)
-      .def("threshold", [](const Model& self) { return to_array(self.threshold()); })
-      .def("center", [](const Model& self) { return to_array(self.center()); })
-      .def("scale", [](const Model& self) { return to_array(self.scale()); })
-      .def("projections",
-           [](const Model& self, const std::vector<Index>& blocks) {
-             return to_array(without_gil([&] { return self.projections(blocks); }),
-                             {std::ssize(blocks), self.chosen().n_components, self.n_features()});
-           })
-      .def("classify_projected",
-           [](const Model& self, Index block, const MatrixView& Z, const Execution& execution) {
-             return to_array(
-                 without_gil([&] { return self.classify_projected(block, Z, execution); }));
-           })
+      .def("threshold", as_array(&Model::threshold))
+      .def("center", as_array(&Model::center))
+      .def("scale", as_array(&Model::scale))
+      .def("projections", as_array(&Model::projections))
+      .def("classify_projected", as_array(&Model::classify_projected))
       .def("custom_members",
            [](const Model& self) {
              nb::list objects;
@@ -161,21 +146,14 @@ void bind_ensembles(nb::module_& module) {
   bind_options(module);
   bind_reports(module);
   nb::class_<ProjectionEnsemble, Classifier>(module, "ProjectionEnsemble")
-      .def("feature_importances",
-           [](const ProjectionEnsemble& self, const Execution& execution) {
-             return to_array(without_gil([&] { return self.feature_importances(execution); }));
-           })
+      .def("feature_importances", as_array(&ProjectionEnsemble::feature_importances))
       .def("explain",
            [](const ProjectionEnsemble& self, const MatrixView& X, const Execution& execution) {
              Explanation found = without_gil([&] { return self.explain(X, execution); });
-             const Index n_outputs = std::ssize(found.base_values);
-             return std::pair(to_array(std::move(found.values), {X.n_rows, X.n_columns, n_outputs}),
+             return std::pair(to_array(std::move(found.values)),
                               to_array(std::move(found.base_values)));
            })
-      .def("typicality",
-           [](const ProjectionEnsemble& self, const MatrixView& X, const Execution& execution) {
-             return to_array(without_gil([&] { return self.typicality(X, execution); }));
-           })
+      .def("typicality", as_array(&ProjectionEnsemble::typicality))
       .def("cross_fit", &ProjectionEnsemble::cross_fit, nb::rv_policy::copy);
   bind_random_projection(module);
   nb::class_<AutoProjectionClassifier, ProjectionEnsemble>(module, "AutoProjectionClassifier")

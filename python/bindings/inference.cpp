@@ -5,11 +5,69 @@ namespace {
 
 template <class Options>
 void bind_signal_strengths(nb::module_& module) {
-  module.def("signal_strengths", [](const TrainingData& data, const Labelings& labelings,
-                                    const Options& options, const Execution& execution) {
-    return to_array(
-        without_gil([&] { return signal_strengths(data, labelings, options, execution); }));
-  });
+  using Function = std::vector<double> (*)(const TrainingData&, const Labelings&, const Options&,
+                                           const Execution&);
+  module.def("signal_strengths", static_cast<Function>(signal_strengths),
+             nb::call_guard<Unlocked>());
+}
+
+/// From a Python function of a list of folds, or None.
+template <class Result>
+std::function<Result(const std::vector<Fold>&)> of_folds(const nb::object& function) {
+  if (function.is_none()) return nullptr;
+  return [shared = share(function)](const std::vector<Fold>& folds) {
+    return with_gil(
+        [&] { return nb::cast<Result>((*shared)(nb::cast(folds, nb::rv_policy::copy))); });
+  };
+}
+
+void bind_evidence(nb::module_& module) {
+  nb::class_<Fold>(module, "Fold")
+      .def("train", [](const Fold& self) { return to_array(self.train); })
+      .def("test", [](const Fold& self) { return to_array(self.test); })
+      .def("y", [](const Fold& self) { return to_array(self.y); })
+      .def("groups", [](const Fold& self) { return to_array(self.groups); })
+      .def_ro("is_permuted", &Fold::is_permuted);
+  nb::class_<Predictions>(module, "Predictions")
+      .def(
+          "__init__",
+          [](Predictions* self, const Vector<double>& proba, const Vector<int>& labels) {
+            new (self) Predictions{to_vector(proba), to_vector(labels)};
+          },
+          "proba"_a, "labels"_a);
+  nb::class_<Interval>(module, "Interval")
+      .def_ro("estimate", &Interval::estimate)
+      .def_ro("lower", &Interval::lower)
+      .def_ro("upper", &Interval::upper);
+  nb::class_<Metric, Interval>(module, "Metric")
+      .def_ro("name", &Metric::name)
+      .def_ro("chance", &Metric::chance);
+  nb::class_<PermutationTest>(module, "PermutationTest")
+      .def_ro("statistic", &PermutationTest::statistic)
+      .def_ro("observed", &PermutationTest::observed)
+      .def_ro("permuted", &PermutationTest::permuted)
+      .def_ro("p_value", &PermutationTest::p_value);
+  nb::class_<Evaluation>(module, "Evaluation")
+      .def_ro("metrics", &Evaluation::metrics)
+      .def("proba", [](const Evaluation& self) { return to_array(self.proba); })
+      .def_ro("predicted", &Evaluation::predicted)
+      .def_ro("groups", &Evaluation::groups)
+      .def_ro("permutations", &Evaluation::permutations)
+      .def_ro("method", &Evaluation::method)
+      .def_ro("notes", &Evaluation::notes);
+  module.def(
+      "evaluate",
+      [](const TrainingData& data, const std::string& name, const nb::object& fit_and_predict,
+         const nb::object& strengths, Index n_at_once, std::optional<Index> n_permutations,
+         std::uint64_t seed, const Execution& execution) {
+        const Procedure procedure = {name, of_folds<std::vector<Predictions>>(fit_and_predict),
+                                     of_folds<std::vector<double>>(strengths), n_at_once};
+        return without_gil(
+            [&] { return evaluate(data, procedure, {n_permutations, seed}, execution); });
+      },
+      "data"_a, "name"_a, "fit_and_predict"_a, "strengths"_a.none(), "n_at_once"_a,
+      "n_permutations"_a.none(), "seed"_a, "execution"_a);
+  module.def("share_intervals", share_intervals);
 }
 
 }  // namespace
@@ -17,10 +75,7 @@ void bind_signal_strengths(nb::module_& module) {
 void bind_inference(nb::module_& module) {
   bind_signal_strengths<AutoProjectionOptions>(module);
   bind_signal_strengths<RandomProjectionOptions>(module);
-  module.def("find_originals", [](const TrainingData& data, const Execution& execution) {
-    return to_array(without_gil([&] { return find_originals(data, execution); }));
-  });
-
+  bind_evidence(module);
   nb::class_<Signature>(module, "Signature")
       .def_ro("support", &Signature::support)
       .def("q_values", [](const Signature& self) { return to_array(self.q_values); })

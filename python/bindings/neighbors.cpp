@@ -36,7 +36,7 @@ void bind_weighted(nb::module_& module) {
       .def(nb::init<const Classifier&>())
       .def_static("fit", &Model::fit, nb::call_guard<Unlocked>())
       .def_prop_ro("n_neighbors", &Model::n_neighbors)
-      .def("weights", [](const Model& self) { return to_array(self.weights()); });
+      .def("weights", as_array(&Model::weights));
 }
 
 void bind_local(nb::module_& module) {
@@ -54,10 +54,7 @@ void bind_local(nb::module_& module) {
       .def(nb::init<const Classifier&>())
       .def_static("fit", &Model::fit, nb::call_guard<Unlocked>())
       .def_prop_ro("k_scale", &Model::k_scale)
-      .def("local_k",
-           [](const Model& self, const MatrixView& X, const Execution& execution) {
-             return to_array(without_gil([&] { return self.local_k(X, execution); }));
-           })
+      .def("local_k", as_array(&Model::local_k))
       .def("with_density", [](const Model& self, const nb::callable& function) {
         return self.with_density(to_density(function));
       });
@@ -75,9 +72,7 @@ void bind_neighbors(nb::module_& module) {
               return X != nullptr ? self.kneighbors(*X, k, execution)
                                   : self.kneighbors(k, execution);
             });
-            const std::vector<Index> shape = {std::ssize(found.rows) / k, k};
-            return std::pair(to_array(std::move(found.distances), shape),
-                             to_array(std::move(found.rows), shape));
+            return std::pair(to_array(std::move(found.distances)), to_array(std::move(found.rows)));
           },
           "X"_a.none(), "k"_a, "execution"_a)
       .def_prop_ro("n_training_rows", &NeighborsClassifier::n_training_rows)

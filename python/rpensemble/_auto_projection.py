@@ -71,7 +71,7 @@ class AutoProjectionClassifier(ProjectionEnsemble[_core.AutoProjectionClassifier
     @property
     def families_(self) -> list[Family]:
         """Each family's ``name``, its held-out ``error`` alone, and its ``weight`` in the model."""
-        return [Family(own.name, own.error, own.weight) for own in self._fitted.families()]
+        return [Family(one.name, one.error, one.weight) for one in self._fitted.families()]
 
     @property
     def support_(self) -> NDArray[np.bool_]:

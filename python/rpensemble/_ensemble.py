@@ -67,7 +67,7 @@ class ProjectionEnsemble(CoreClassifier[Model]):
     @property
     def cv_proba_(self) -> NDArray[np.float64]:
         """Each training row's probabilities, from a model that did not see its label."""
-        return self._cross_fit().proba().reshape(-1, len(self.classes_))
+        return self._cross_fit().proba()
 
     @property
     def cv_error_(self) -> float:
@@ -86,13 +86,9 @@ class ProjectionEnsemble(CoreClassifier[Model]):
     def _options(self, training: Training) -> Any:
         raise NotImplementedError
 
-    def _signal_strengths(
-        self, training: Training, labelings: list[NDArray[np.int32]]
-    ) -> list[float]:
-        lists = [labeling.tolist() for labeling in labelings]
-        return _core.signal_strengths(
-            training.to_core(), lists, self._options(training), self._execution()
-        ).tolist()
+    def _signal_strengths(self, training: Training, labelings: NDArray[np.int32]) -> list[float]:
+        options, execution = self._options(training), self._execution()
+        return _core.signal_strengths(training.to_core(), labelings.tolist(), options, execution)
 
     def _cross_fit(self) -> _core.CrossFit:
         result = self._fitted.cross_fit()

@@ -119,7 +119,7 @@ class CoreClassifier(ClassifierMixin, BaseEstimator, Generic[Model]):
                 X, y, groups, takes_sparse=self.__sklearn_tags__().input_tags.sparse
             )
             training.describe_columns(self)
-            with progress_bar(self) as progress:
+            with progress_bar(type(self).__name__, self.verbose) as progress:
                 remote_search = None if answer is None else partial(answer, training)
                 execution = _core.Execution(as_threads(self.n_jobs), progress, remote_search)
                 self._model = self._fit_model(training, execution, **arguments)

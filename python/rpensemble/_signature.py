@@ -88,13 +88,13 @@ class SignatureSelector(SelectorMixin, BaseEstimator):
         """
         training = Training.check(X, y, groups)
         fdr, seed = as_float("fdr", self.fdr), as_seed(self.random_state)
-        with progress_bar(self) as progress:
+        with progress_bar(type(self).__name__, self.verbose) as progress:
             execution = _core.Execution(as_threads(self.n_jobs), progress)
             found = _core.find_signature(training.to_core(), fdr, seed, execution)
         training.describe_columns(self)
         self.classes_ = training.classes
         self.q_values_ = found.q_values()
-        self.effects_ = found.effects().reshape(len(self.classes_), -1)
+        self.effects_ = found.effects()
         self.stability_ = found.stability()
         self._support = np.array(found.support)
         return self

@@ -174,7 +174,7 @@ def pick_columns(X: Any, fitted_names: list[str], columns: NDArray[np.intp]) -> 
     )
 
 
-def take_rows(X: Any, rows: NDArray[np.intp]) -> Any:
+def take_rows(X: Any, rows: NDArray[np.integer[Any]]) -> Any:
     """Some rows of any table, as a table of the same kind."""
     frame = as_frame(X)
     return _safe_indexing(indexable(X)[0], rows) if frame is None else frame[rows].to_native()

@@ -21,7 +21,7 @@ int gaussian_class(const MatrixXd& Z, const std::vector<int>& y, Index left_out,
     for (Index i = 0; i < Z.cols(); ++i) {
       if (y[i] == k && i != left_out) own.push_back(i);
     }
-    MatrixXd centred = Z(Eigen::all, own);
+    MatrixXd centred = Z(Eigen::indexing::all, own);
     const VectorXd mean = centred.rowwise().mean();
     centred.colwise() -= mean;
     const MatrixXd scatter = centred * centred.transpose();

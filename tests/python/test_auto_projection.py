@@ -41,10 +41,8 @@ def test_cv_error_tells_the_test_error_at_any_class_size(n):
         RandomProjectionClassifier(n_components=n // 11, block_size=5, random_state=0),
     ):
         model.fit(X[rows[:n]], y[rows[:n]])
-        assert (
-            1 - model.score(X[rows[-600:]], y[rows[-600:]])
-            < model.cv_error_ + 3 * model.cv_error_se_ + 0.02
-        )
+        error = 1 - model.score(X[rows[-600:]], y[rows[-600:]])
+        assert abs(error - model.cv_error_) < 3 * model.cv_error_se_ < 0.3
 
 
 def test_families_report_what_was_used():

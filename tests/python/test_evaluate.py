@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -18,9 +16,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import LinearSVC
 from support import CLASSIFIERS, blobs, run_python
 
-from rpensemble import SignatureSelector, evaluate
-from rpensemble._evaluation.metrics import measure, wilson
-from rpensemble._evaluation.study import Study
+from rpensemble import SignatureSelector, _core, build_info, evaluate
 
 
 def quick(estimator, X, y, **options):
@@ -37,22 +33,26 @@ def replicated(n_subjects=20, times=4, seed=0):
     )
 
 
+class Echo(DummyClassifier):
+    """Its features are its probabilities."""
+
+    def predict_proba(self, X):
+        return X
+
+    def predict(self, X):
+        return X.argmax(axis=1)
+
+
 @pytest.mark.parametrize("n_classes", [2, 3])
 def test_metrics_match_scikit_learn(n_classes):
     rng = np.random.default_rng(0)
     y = rng.choice(n_classes, 80, p=np.arange(1, n_classes + 1) / sum(range(n_classes + 1)))
     proba = rng.dirichlet(np.ones(n_classes), 80)
-    found = measure(
-        np.arange(n_classes),
-        y,
-        np.arange(80),
-        proba[None],
-        (predicted := proba.argmax(axis=1))[None],
-    )
+    found, predicted = quick(Echo(), proba, y).metrics, proba.argmax(axis=1)
     recalls = (
         ["specificity", "sensitivity"] if n_classes == 2 else ["recall_0", "recall_1", "recall_2"]
     )
-    assert {name: own.estimate for name, own in found.items()} == pytest.approx(
+    assert {name: found_one.estimate for name, found_one in found.items()} == pytest.approx(
         {
             "error": 1 - metrics.accuracy_score(y, predicted),
             "balanced_error": 1 - metrics.balanced_accuracy_score(y, predicted),
@@ -69,7 +69,8 @@ def test_metrics_match_scikit_learn(n_classes):
 @pytest.mark.parametrize("count", [0, 7, 30])
 def test_wilsons_interval(count):
     expected = stats.binomtest(count, 30).proportion_ci(method="wilson")
-    np.testing.assert_allclose(wilson(count / 30, 30), expected, atol=1e-4)
+    [found] = _core.share_intervals([count / 30], list(range(30)) * 2)
+    np.testing.assert_allclose([found.lower, found.upper], expected, atol=1e-4)
 
 
 def test_a_clear_signal(make):
@@ -111,21 +112,27 @@ def test_selection_inside_a_pipeline_is_paid_for():
 def test_a_selector_that_keeps_nothing_leaves_the_class_frequencies():
     model = make_pipeline(SignatureSelector(0.01), CLASSIFIERS["auto"]())
     assert quick(model, *blobs(40, shift=3), n_permutations=19).p_value == 0.05
-    assert quick(model, *blobs(40, shift=0)).metrics["auc"].estimate == 0.5
+    noise = np.random.default_rng(0).normal(size=(40, 8))
+    assert quick(model, noise, np.arange(40) % 2).metrics["auc"].estimate == 0.5
 
 
-def test_permutations_keep_the_design():
-    groups = np.r_[np.repeat(np.arange(6), 3), np.repeat([6, 7], 4)]
-    y = np.r_[groups[:18] % 2, 0, 0, 0, 1, 0, 0, 1, 1]
-    study, rng = Study.check(blobs(26)[0], y, groups), np.random.default_rng(0)
-    drawn = np.array([study.permuted(rng).y for _ in range(5000)])
-    assert len(np.unique(drawn, axis=0)) == study.n_labelings() == 20 * 4 * 6
-    assert np.all(np.ptp(drawn[:, :18].reshape(-1, 6, 3), axis=2) == 0)
-    assert np.all(drawn[:, 18:].reshape(-1, 2, 4).sum(axis=2) == [1, 2])
-    for labels in (y, drawn[0], groups % 2):
-        folds = replace(study, y=labels).folds(5, 0)
-        assert sorted(np.concatenate([test for _, test in folds])) == list(range(26))
-        assert not any(set(groups[train]) & set(groups[test]) for train, test in folds)
+def test_the_test_is_of_the_model_with_its_folds_and_its_panel():
+    rng, y = np.random.default_rng(0), np.arange(60) % 2
+    X = rng.normal(size=(60, 300)) + 0.35 * y[:, None]
+    found = [
+        quick(CLASSIFIERS["auto"](**options), X, y, n_permutations=1).permutations.observed
+        for options in ({}, {"cv": 2}, {"max_features": 1})
+    ]
+    assert found[0] > found[1] > 0.2 > found[2]
+
+
+def test_one_job_means_one_core():
+    class OneCore(DummyClassifier):
+        def fit(self, X, y):
+            assert build_info()["n_threads"] == 1
+            return super().fit(X, y)
+
+    assert quick(OneCore(), *blobs(20), n_jobs=1).metrics["error"].estimate == 0.5
 
 
 class NeedsGroups(GaussianNB):

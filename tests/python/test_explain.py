@@ -109,7 +109,7 @@ def test_a_model_of_the_first_release_says_what_it_lacks(method):
 @pytest.mark.parametrize(("p", "shift"), [(5, 0), (5, 2), (400, 5)])
 def test_ordinary_rows_are_typical_and_others_are_not(name, p, shift):
     flagged = []
-    for seed in range(8):
+    for seed in range(16):
         X, y = blobs(360, p, 3, shift, seed)
         model = CLASSIFIERS[name]().fit(X[:60] + 8, y[:60])
         flagged.append(

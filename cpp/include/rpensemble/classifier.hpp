@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "rpensemble/array.hpp"
 #include "rpensemble/execution.hpp"
-#include "rpensemble/matrix_view.hpp"
 
 namespace rpensemble {
 
@@ -16,7 +16,6 @@ struct Model;
 }
 
 /// Any fitted model. It never changes, is cheap to copy, and may be used by many threads at once.
-/// Matrices are returned row-major.
 class Classifier {
  public:
   explicit Classifier(std::shared_ptr<const detail::Model> model);
@@ -30,8 +29,8 @@ class Classifier {
   [[nodiscard]] const std::vector<std::string>& feature_names() const;
 
   /// Class probabilities, rows x classes.
-  [[nodiscard]] std::vector<double> predict_proba(const MatrixView& X,
-                                                  const Execution& execution = {}) const;
+  [[nodiscard]] Array<double> predict_proba(const MatrixView& X,
+                                            const Execution& execution = {}) const;
   /// The most probable class of each row, the first on a tie.
   [[nodiscard]] std::vector<int> predict(const MatrixView& X,
                                          const Execution& execution = {}) const;

@@ -8,8 +8,8 @@ namespace rpensemble {
 
 /// Rows x k, nearest first. Distances are Euclidean, between scaled rows.
 struct Neighbors {
-  std::vector<double> distances;
-  std::vector<Index> rows;
+  Array<double> distances;
+  Array<Index> rows;
 };
 
 /// The cross-validated error of each value tried; empty if nothing was tuned.

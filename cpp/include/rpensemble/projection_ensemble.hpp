@@ -10,8 +10,8 @@ namespace rpensemble {
 /// Results on the training rows, from blocks, weights and thresholds that never saw their labels.
 /// They are NaN for a row that no fold could hold out, and where nothing can be estimated.
 struct CrossFit {
-  std::vector<double> proba;  ///< training rows x classes
-  double error = 0;           ///< an estimate of the test error
+  Array<double> proba;  ///< training rows x classes
+  double error = 0;     ///< an estimate of the test error
   double error_se = 0;
 };
 
@@ -20,7 +20,7 @@ struct CrossFit {
 struct Explanation {
   /// rows x features x outputs. Summed over the features and added to `base_values`, they give the
   /// row's outputs.
-  std::vector<double> values;
+  Array<double> values;
   /// The outputs with nothing known of the row.
   std::vector<double> base_values;
 };

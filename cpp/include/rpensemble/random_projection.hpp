@@ -88,11 +88,11 @@ class RandomProjectionClassifier : public ProjectionEnsemble {
                                                 const Execution& execution = {}) const;
 
   /// Each class's share of the votes, rows x classes; of the first n_blocks blocks if given.
-  [[nodiscard]] std::vector<double> vote_fractions(const MatrixView& X,
-                                                   std::optional<Index> n_blocks = {},
-                                                   const Execution& execution = {}) const;
+  [[nodiscard]] Array<double> vote_fractions(const MatrixView& X,
+                                             std::optional<Index> n_blocks = {},
+                                             const Execution& execution = {}) const;
   /// The probabilities that vote shares (rows x classes) stand for.
-  [[nodiscard]] std::vector<double> proba_from_votes(const std::vector<double>& shares) const;
+  [[nodiscard]] Array<double> proba_from_votes(const std::vector<double>& shares) const;
 
   /// Every base and dimension tried, and the one that was kept.
   [[nodiscard]] const std::vector<Trial>& trials() const;
@@ -104,7 +104,7 @@ class RandomProjectionClassifier : public ProjectionEnsemble {
   [[nodiscard]] const std::vector<double>& center() const;
   [[nodiscard]] const std::vector<double>& scale() const;
   /// The winners of the given blocks, blocks x n_components x features.
-  [[nodiscard]] std::vector<double> projections(const std::vector<Index>& blocks) const;
+  [[nodiscard]] Array<double> projections(const std::vector<Index>& blocks) const;
 
   /// The class that one block's winner gives to each point of its projected space (dense rows of
   /// n_components columns), for drawing its decision boundary.

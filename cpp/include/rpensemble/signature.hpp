@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "rpensemble/array.hpp"
 #include "rpensemble/execution.hpp"
 #include "rpensemble/training_data.hpp"
 
@@ -21,7 +22,7 @@ struct Signature {
   /// The least fdr at which each feature is kept.
   std::vector<double> q_values;
   /// classes x features: each class's signed shift, in robust standard deviations.
-  std::vector<double> effects;
+  Array<double> effects;
   /// The share of half-samples in which each feature ranks among as many as were kept.
   std::vector<double> stability;
 };

@@ -99,7 +99,7 @@ bool check_matrix(const MatrixView& X, std::string_view name, bool allow_nan,
   };
   // One thread, so that the first bad value is the one reported.
   const Index step = ceil_div(Index{1} << 22, X.n_columns);
-  job.for_ranges(X.n_rows, step, 0, [&](Index begin, Index end, Index) {
+  job.for_ranges(X.n_rows, step, Threads::one, [&](Index begin, Index end, Index) {
     if (!X.is_sparse() && dense_is_finite(row_range(X, begin, end))) return;
     for (Index i = begin; i < end; ++i) {
       if (X.is_sparse()) {
@@ -118,6 +118,13 @@ bool check_matrix(const MatrixView& X, std::string_view name, bool allow_nan,
 std::vector<std::int32_t> numbers_below(Index end) {
   std::vector<std::int32_t> numbers(end);
   std::iota(numbers.begin(), numbers.end(), 0);
+  return numbers;
+}
+
+Rows evenly_below(Index end, Index most) {
+  Rows numbers = numbers_below(std::min(end, most));
+  for (auto& number : numbers)
+    number = static_cast<std::int32_t>(number * end / std::ssize(numbers));
   return numbers;
 }
 

@@ -53,6 +53,8 @@ void for_each_nonzero(const MatrixView& X, Index row, const Visit& visit) {
 }
 
 /// 0, 1, 2 and so on: all rows, or all columns.
-std::vector<std::int32_t> numbers_below(Index end);
+Rows numbers_below(Index end);
+/// At most so many of those, evenly spread.
+Rows evenly_below(Index end, Index most);
 
 }  // namespace rpensemble::detail

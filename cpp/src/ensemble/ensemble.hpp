@@ -1,4 +1,4 @@
-// The projection ensemble as a learner: fit_ensemble searches and refits, and an Ensemble scores.
+// A fitted projection ensemble.
 #pragma once
 
 #include <memory>
@@ -58,6 +58,7 @@ class Ensemble : public Scorer {
   void score(const Tile& tile, const ScoreTable& out, Job& job) const override;
   [[nodiscard]] std::vector<double> attribute(const Comparison& comparison,
                                               Job& job) const override;
+  [[nodiscard]] bool knows_slopes() const override { return true; }
   [[nodiscard]] std::vector<double> slopes(Job& job) const override;
   [[nodiscard]] Record record() const override { return ensemble_record(parts_); }
 
@@ -94,9 +95,5 @@ class Ensemble : public Scorer {
   /// Made at the first prediction, so that a model that is only saved or inspected stays small.
   Once<std::vector<Batch>> batches_;
 };
-
-/// The scorer is an Ensemble. Without cross-fitting, the "held-out" scores are the decisions from
-/// which the winners' errors were estimated.
-LearnerFit fit_ensemble(const TrainingSet& set, const EnsembleSettings& settings, Job& job);
 
 }  // namespace rpensemble::detail

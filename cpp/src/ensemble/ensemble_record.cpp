@@ -41,7 +41,7 @@ MemberSpec read_spec(const Record& record, const ScorerShape& shape) {
                  "n_neighbors");
   return {.base = {.name = record.value<std::string>("base"),
                    .d = d,
-                   .n_classes = shape.n_classes,
+                   .n_classes = shape.n_outputs,
                    .n_neighbors = ks,
                    .shrinkage = record.value<double>("shrinkage"),
                    .least_degrees = record.value<Index>("least_degrees"),
@@ -80,12 +80,11 @@ Record ensemble_record(const EnsembleParts& parts) {
 }
 
 EnsembleParts read_ensemble_parts(const Record& record, const ScorerShape& shape) {
-  require_stored(record.kind() == "projection_ensemble", "kind of learner");
   const Index p = shape.n_features;
   EnsembleParts parts = {.spec = read_spec(record, shape),
                          .space = FeatureSpace::read(record.child("space", "feature_space"), p),
-                         .class_counts = record.list<Index>("class_counts", shape.n_classes),
-                         .costs = record.list<double>("costs", shape.n_classes),
+                         .class_counts = record.list<Index>("class_counts", shape.n_outputs),
+                         .costs = record.list<double>("costs", shape.n_outputs),
                          .n_probes = record.between<Index>("n_probes", 1, 1024)};
   require_stored(all_below(parts.class_counts, kMostRows), "class_counts");
   const Index n_rows = std::reduce(parts.class_counts.begin(), parts.class_counts.end());

@@ -49,8 +49,7 @@ std::vector<double> errors_of_projections(const Search& search, const MatrixView
         search.base().score({z, end - begin}, rows.sorted_rows(), nullptr, scratch.base);
     for (Index i = begin; i < end; ++i) errors[i] = rows.error_rate(scores.losses[i - begin]);
   };
-  job.for_ranges(std::ssize(errors), lanes(),
-                 static_cast<double>(errors.size()) * search.nanoseconds(rows.n_rows()),
+  job.for_ranges(std::ssize(errors), lanes(), search.sharing(std::ssize(errors), rows.n_rows()),
                  score_batch);
   return errors;
 }

@@ -34,19 +34,4 @@ void OutputSum::write_means(double total_weight, Index stride, double* out) cons
   }
 }
 
-std::vector<double> OutputSum::totals_by_half() const {
-  const Index n_lanes = lanes();
-  std::vector<double> totals(2 * n_rows_ * n_classes_);
-  for (Index row = 0; row < n_rows_; ++row) {
-    for (Index k = 0; k < n_classes_; ++k) {
-      const float* entry = &totals_[(row * n_classes_ + k) * n_lanes];
-      for (Index lane = 0; lane < n_lanes; lane += 2) {
-        totals[2 * row * n_classes_ + k] += entry[lane];
-        totals[(2 * row + 1) * n_classes_ + k] += entry[lane + 1];
-      }
-    }
-  }
-  return totals;
-}
-
 }  // namespace rpensemble::detail

@@ -15,8 +15,6 @@ class OutputSum {
            const float* weights, const float* inputs, BaseScratch& scratch);
   /// out[row * stride + class]
   void write_means(double total_weight, Index stride, double* out) const;
-  /// [row][even or odd lanes][class]
-  [[nodiscard]] std::vector<double> totals_by_half() const;
 
  private:
   Index n_rows_ = 0;

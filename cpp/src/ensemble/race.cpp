@@ -163,8 +163,8 @@ class Race {
       (this->*use)(batch, stage_rows(split_of(batch[0])), scratch);
       job_.advance(work * (number + 1) / n_batches - work * number / n_batches);
     };
-    const double cost = search_.nanoseconds(stage_rows(0).n_rows());
-    job_.for_each(n_batches, static_cast<double>(n_batches * lanes()) * cost, run_batch);
+    const Sharing sharing = search_.sharing(n_batches * lanes(), stage_rows(0).n_rows());
+    job_.for_each(n_batches, sharing, run_batch);
   }
 
   void bound(Batch batch, const SelectionRows& rows, SearchScratch& scratch) const {

@@ -31,11 +31,7 @@ std::vector<float> block_weights(const Search& search, const std::vector<double>
 }
 
 /// Winners of one split that are refitted together.
-struct Batch {
-  std::vector<Index> blocks;
-  /// [row that they score][even or odd lanes][class]
-  std::vector<double> totals;
-};
+using Batch = std::vector<Index>;
 
 struct Scratch : SearchScratch {
   FittedBatch fitted;
@@ -55,12 +51,12 @@ class Refitter {
         round_(round),
         winners_(winners),
         weights_(std::move(weights)),
-        whole_({numbers_below(problem_.n_rows()), {}}, problem_.labels, problem_.costs,
-               Priors::own),
+        whole_({numbers_below(problem_.n_rows()), {}}, problem_.study, problem_.costs,
+               Priors::of_split),
         members_(winners.size()) {
     if (!problem_.cross_fitted()) layouts_.push_back(search.rows(0).layout());
     for (Index i = 0; problem_.cross_fitted() && i < problem_.n_splits(); ++i) {
-      layouts_.emplace_back(problem_.splits[i], problem_.labels, problem_.costs,
+      layouts_.emplace_back(problem_.splits[i], problem_.study, problem_.costs,
                             Priors::of_all_rows);
     }
   }
@@ -71,49 +67,46 @@ class Refitter {
     for (Index split = 0; split < n_splits; ++split) {
       for (Index block = split; block < std::ssize(winners_); block += n_splits) {
         if (block / n_splits % lanes() == 0) batches.emplace_back();
-        batches.back().blocks.push_back(block);
+        batches.back().push_back(block);
       }
     }
-    // Batches are added in order, a wave at a time, which bounds memory and fixes the rounding.
     const Index n = problem_.n_rows();
     std::vector<Scratch> scratches(job.n_threads());
-    const Index wave = std::max(job.n_threads(), (Index{1} << 22) / (n * problem_.n_classes()));
-    for (Index first = 0; first < std::ssize(batches); first += wave) {
-      const Index count = std::min(wave, std::ssize(batches) - first);
-      job.for_each(count, static_cast<double>(4 * count * lanes()) * search_.nanoseconds(n),
-                   [&](Index i, Index thread) {
-                     scratches[thread].base.job = &job;
-                     refit_batch(batches[first + i], scratches[thread]);
-                     job.advance(std::ssize(batches[first + i].blocks));
-                   });
-      for (Index i = first; i < first + count; ++i) add_scores(std::move(batches[i]), held_out);
-    }
+    const Index wave = std::max(job.n_threads(), (Index{1} << 22) / (n * problem_.n_outputs()));
+    const auto refit_one = [&](Index i, Index thread) {
+      scratches[thread].base.job = &job;
+      job.advance(std::ssize(batches[i]));
+      return refit_batch(batches[i], scratches[thread]);
+    };
+    job.for_each_in_order(
+        std::ssize(batches), wave, search_.sharing(4 * std::ssize(winners_), n), refit_one,
+        [&](Index i, const RowMatrix& sums) { add_scores(batches[i], sums, held_out); });
     return std::move(members_);
   }
 
  private:
-  [[nodiscard]] Index split_of(const Batch& batch) const {
-    return batch.blocks[0] % problem_.n_splits();
-  }
+  [[nodiscard]] Index split_of(const Batch& batch) const { return batch[0] % problem_.n_splits(); }
   [[nodiscard]] SortedRows training_rows(const Layout& layout) const {
     return layout.on_training_rows(search_.settings().error == ErrorEstimate::leave_one_out);
   }
 
-  void refit_batch(Batch& batch, Scratch& scratch) {
+  /// Returns the weighted sum of their scores.
+  RowMatrix refit_batch(const Batch& batch, Scratch& scratch) {
     redraw(batch, scratch);
     const Layout& layout = layouts_[split_of(batch)];
     float* z = search_.design().project(search_.shape(), scratch.draws, layout, problem_.n_rows(),
                                         scratch.design);
-    batch.totals =
+    RowMatrix sums =
         problem_.cross_fitted() ? score_held_out(z, layout, scratch) : vote_as_scored(z, scratch);
     reorder(z, search_.shape().d * lanes(), layout);
     fit_members(batch, z, scratch);
+    return sums;
   }
 
   void redraw(const Batch& batch, Scratch& scratch) const {
-    const Index count = scratch.fitted.n_lanes = std::ssize(batch.blocks);
+    const Index count = scratch.fitted.n_lanes = std::ssize(batch);
     for (Index lane = 0; lane < lanes(); ++lane) {
-      const Index block = batch.blocks[std::min(lane, count - 1)];
+      const Index block = batch[std::min(lane, count - 1)];
       search_.draw(round_, block, winners_[block].candidate, lane, scratch.draws);
       scratch.fitted.settings[lane] = winners_[block].setting;
       scratch.weights[lane] = lane < count ? weights_[block] : 0;
@@ -129,7 +122,7 @@ class Refitter {
     const Index support = search_.shape().support;
     for (Index lane = 0; lane < fitted.n_lanes; ++lane) {
       const auto features = scratch.draws.features.begin() + lane * support;
-      members_[batch.blocks[lane]] = {
+      members_[batch[lane]] = {
           .key = scratch.draws.keys[lane],
           .features = {features, features + support},
           .weight = scratch.weights[lane],
@@ -159,7 +152,7 @@ class Refitter {
     }
   }
 
-  std::vector<double> score_held_out(const float* z, const Layout& layout, Scratch& scratch) const {
+  RowMatrix score_held_out(const float* z, const Layout& layout, Scratch& scratch) const {
     const SortedRows rows = training_rows(layout);
     base_.fit(z, rows, scratch.fitted, scratch.base);
     const Index n = layout.n_test();
@@ -176,36 +169,33 @@ class Refitter {
     scratch.sum.add(base_, search_.settings().member.output, scratch.fitted, rows,
                     scratch.weights.data(),
                     map_inputs(base_, scratch.fitted, held_out, n, scratch.inputs), scratch.base);
-    return scratch.sum.totals_by_half();
+    RowMatrix sums(n, rows.n_classes);
+    scratch.sum.write_means(1, sums.cols(), sums.data());
+    return sums;
   }
 
-  std::vector<double> vote_as_scored(const float* z, Scratch& scratch) const {
+  RowMatrix vote_as_scored(const float* z, Scratch& scratch) const {
     const SortedRows rows = search_.rows(0).sorted_rows();
     const Index n = n_tested(rows);
     const Index n_lanes = lanes();
     float* decisions = lane_room(scratch.inputs, n, 1);
     base_.score({z, scratch.fitted.n_lanes}, rows, decisions, scratch.base);
-    std::vector<double> totals(2 * n * rows.n_classes);
+    RowMatrix totals = RowMatrix::Zero(n, rows.n_classes);
     for (Index i = 0; i < n; ++i, decisions += n_lanes) {
       for (Index lane = 0; lane < scratch.fitted.n_lanes; ++lane) {
-        totals[(2 * i + lane % 2) * rows.n_classes + static_cast<Index>(decisions[lane])] +=
-            scratch.weights[lane];
+        totals(i, static_cast<Index>(decisions[lane])) += scratch.weights[lane];
       }
     }
     return totals;
   }
 
-  void add_scores(Batch batch, HeldOut& held_out) const {
-    const Index n_classes = problem_.n_classes();
+  void add_scores(const Batch& batch, const RowMatrix& sums, HeldOut& held_out) const {
     const Layout& layout = layouts_[split_of(batch)];
-    const std::int32_t* rows = layout.order().data() + (layout.n_test() > 0 ? layout.n_train() : 0);
-    std::array<double, 2> weights = {};
-    for (Index lane = 0; lane < std::ssize(batch.blocks); ++lane)
-      weights[lane % 2] += weights_[batch.blocks[lane]];
-    for (Index i = 0; i < std::ssize(batch.totals) / n_classes; ++i) {
-      held_out.add(split_of(batch), static_cast<int>(i % 2), rows[i / 2],
-                   &batch.totals[i * n_classes], weights[i % 2]);
-    }
+    double weight = 0;
+    for (const Index block : batch) weight += weights_[block];
+    held_out.add(
+        std::span(layout.order()).subspan(layout.n_test() > 0 ? layout.n_train() : 0, sums.rows()),
+        sums, weight);
   }
 
   const Search& search_;
@@ -232,7 +222,7 @@ LearnerFit refit(const Search& search, const Round& round, SearchRecord record, 
   errors.resize(members.size());
   EnsembleParts parts = {search.settings().member,
                          search.design().space(),
-                         problem.labels.counts,
+                         problem.study.levels().sizes,
                          problem.costs,
                          kProbes,
                          std::move(members)};

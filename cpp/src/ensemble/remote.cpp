@@ -3,10 +3,24 @@
 #include <algorithm>
 
 #include "ensemble/race.hpp"
-#include "ensemble/wire.hpp"
+#include "format/archive.hpp"
 #include "format/encoding.hpp"
 
 namespace rpensemble::detail {
+
+/// Without an earlier search.
+template <class Archive>
+void serialize(Archive& archive, EnsembleSettings& settings) {
+  // Binding every field by name makes a new one an error here, and not a default on the worker.
+  auto& [member, error, validation_fraction, n_blocks, block_size, n_rounds, screening,
+         screening_power, selection_rows, left_out_sets, block_weights, stretch, key, searched] =
+      settings;
+  auto& [base, projection, n_active, output] = member;
+  auto& [name, d, n_classes, ks, shrinkage, least_degrees, squared_error, custom] = base;
+  archive(name, d, n_classes, ks, shrinkage, least_degrees, squared_error, projection, n_active,
+          output, error, validation_fraction, n_blocks, block_size, n_rounds, screening,
+          screening_power, selection_rows, left_out_sets, block_weights, stretch, key);
+}
 
 template <class Archive>
 void serialize(Archive& archive, Winner& winner) {
@@ -30,11 +44,11 @@ namespace {
 
 /// What a worker keeps between the searches of one fit.
 struct Setup {
-  Setup(const DistinctRows& rows, std::string_view bytes) : problem(rows.labels(), {}) {
+  Setup(const DistinctRows& rows, std::string_view bytes) : problem(rows.study) {
     std::string transform;
     read_bytes(bytes, [&](Reader& in) { in(problem, transform); });
     Job job({.n_threads = 1});
-    features.emplace(rows.X(), Transform::read(decode(transform), rows.X().n_columns), job);
+    features.emplace(rows.X, Transform::read(decode(transform), rows.X.n_columns), job);
   }
 
   Problem problem;
@@ -59,18 +73,18 @@ Request Request::read(std::string_view bytes, const DistinctRows& rows) {
     const auto version = next<std::string>(in);
     require(version == RPENSEMBLE_VERSION, "The fit runs rpensemble ", version,
             ", but this worker runs " RPENSEMBLE_VERSION ". Install one release everywhere.");
-    in(request.kind, request.n_rows, request.n_columns, request.n_classes, request.setup,
+    in(request.kind, request.n_rows, request.n_columns, request.n_outputs, request.setup,
        request.task);
   });
-  require(rows.X().n_rows == request.n_rows && rows.X().n_columns == request.n_columns &&
-              rows.labels().n_classes() == request.n_classes,
+  require(rows.X.n_rows == request.n_rows && rows.X.n_columns == request.n_columns &&
+              rows.study.outcome().n_outputs() == request.n_outputs,
           "The request was made for other data. Give each worker the data that fit was given.");
   return request;
 }
 
 std::vector<std::string> Request::send(Job& job) const {
   return job.execution().remote_search(write_bytes([&](Writer& out) {
-    out(std::string(RPENSEMBLE_VERSION), kind, n_rows, n_columns, n_classes, setup, task);
+    out(std::string(RPENSEMBLE_VERSION), kind, n_rows, n_columns, n_outputs, setup, task);
   }));
 }
 
@@ -81,7 +95,8 @@ void require_all_answered(Index n_answered, Index n_asked, std::string_view what
 
 std::vector<Winner> search_anywhere(const Search& search, const Round& round, Index first,
                                     Index end, Job& job) {
-  if (!job.execution().remote_search || !workers_pay(search, end - first))
+  if (!job.execution().remote_search ||
+      (search.base().thread_safe() && !workers_pay(search, end - first)))
     return find_winners(search, round, first, end, job);
   require(search.base().thread_safe(), "A custom base cannot be sent to workers. Use 'lda', 'qda' ",
           "or 'knn', or fit locally.");
@@ -90,7 +105,7 @@ std::vector<Winner> search_anywhere(const Search& search, const Round& round, In
   const Request request = {
       .n_rows = problem.n_rows(),
       .n_columns = transform.scaler->n_columns(),
-      .n_classes = problem.n_classes(),
+      .n_outputs = problem.n_outputs(),
       .setup = write_bytes([&](Writer& out) { out(problem, encode(transform.record())); }),
       .task = write_bytes([&](Writer& out) {
         out(search.settings(), round.number, round.distributions, first, end);
@@ -103,8 +118,9 @@ std::vector<Winner> search_anywhere(const Search& search, const Round& round, In
   }
   std::ranges::sort(parts, {}, [](const auto& part) { return part.first; });
   std::vector<Winner> winners;
-  for (const auto& [begin, own] : parts) {
-    if (begin == first + std::ssize(winners)) winners.insert(winners.end(), own.begin(), own.end());
+  for (const auto& [begin, found] : parts) {
+    if (begin == first + std::ssize(winners))
+      winners.insert(winners.end(), found.begin(), found.end());
   }
   require_all_answered(std::ssize(winners), end - first, "blocks");
   job.advance((end - first) * search.block_size());

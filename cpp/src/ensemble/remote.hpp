@@ -1,13 +1,28 @@
-// Work on other machines. A request says all that a worker needs besides the data.
+// Work on other machines. A request says all that a worker needs besides the data. Both sides
+// run one release, so unlike a model file, requests follow the library's own structures.
 #pragma once
 
 #include <string>
 #include <vector>
 
-#include "data/distinct_rows.hpp"
 #include "ensemble/search.hpp"
 
+namespace rpensemble {
+
+template <class Archive>
+void serialize(Archive& archive, Split& split) {
+  archive(split.train, split.test);
+}
+
+}  // namespace rpensemble
+
 namespace rpensemble::detail {
+
+/// Without the study, which a worker has.
+template <class Archive>
+void serialize(Archive& archive, Problem& problem) {
+  archive(problem.costs, problem.splits, problem.reference);
+}
 
 struct Request {
   enum class Kind : std::uint8_t { blocks, families };
@@ -20,7 +35,7 @@ struct Request {
   Kind kind = Kind::blocks;
   Index n_rows = 0;
   Index n_columns = 0;
-  Index n_classes = 0;
+  Index n_outputs = 0;
   /// What the requests of one fit have in common, and the rest.
   std::string setup;
   std::string task;

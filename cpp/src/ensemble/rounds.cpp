@@ -35,7 +35,7 @@ Round first_round(const EnsembleSettings& settings, const TrainingSet& set, Job&
 
 Round next_round(const Search& search, const Round& round, const std::vector<Winner>& winners) {
   Round next = {round.number + 1, round.distributions};
-  for (FeatureDistribution& own : next.distributions) own.wins.emplace_back();
+  for (FeatureDistribution& features : next.distributions) features.wins.emplace_back();
   Draws draws;
   for (Index block = 0; block < std::ssize(winners); ++block) {
     search.draw(round, block, winners[block].candidate, 0, draws);

@@ -12,10 +12,9 @@ namespace {
 
 Split selection_split(const Rows& rows, const Problem& problem, const EnsembleSettings& settings,
                       Index most_rows, Key key) {
-  Rows kept = subsample(rows, most_rows, problem.labels, derive(key, Stream::subsample));
+  Rows kept = problem.study.sample(rows, most_rows, derive(key, Stream::subsample));
   if (settings.error != ErrorEstimate::split) return {std::move(kept), {}};
-  return split_rows(kept, settings.validation_fraction, problem.labels,
-                    derive(key, Stream::halves));
+  return problem.study.split(kept, settings.validation_fraction, derive(key, Stream::halves));
 }
 
 /// Past this, finding the span costs more than it saves, or takes too much memory. It does not
@@ -25,7 +24,7 @@ Index most_spanned_rows(const EnsembleSettings& settings) {
 }
 
 /// Candidates [begin, end) of one split, numbered through its blocks from first_block on.
-struct Task {
+struct Stretch {
   Index first_block;
   Index begin;
   Index end;
@@ -35,8 +34,8 @@ struct Task {
 
 SelectionRows::SelectionRows(const Rows& rows, const Problem& problem,
                              const EnsembleSettings& settings, Index most_rows, Key key)
-    : layout_(selection_split(rows, problem, settings, most_rows, key), problem.labels,
-              problem.costs, Priors::own),
+    : layout_(selection_split(rows, problem, settings, most_rows, key), problem.study,
+              problem.costs, Priors::of_split),
       leave_one_out_(settings.error == ErrorEstimate::leave_one_out) {
   layout_.merge_groups(settings.most_left_out_sets);
 }
@@ -46,10 +45,10 @@ SortedRows SelectionRows::sorted_rows() const {
 }
 
 double SelectionRows::error_rate(float loss) const {
-  const SortedRows own = sorted_rows();
+  const SortedRows rows = sorted_rows();
   double total = 0;
-  for (Index k = 0; k < own.n_classes; ++k) {
-    total += own.costs[k] * static_cast<double>(own.test_starts[k + 1] - own.test_starts[k]);
+  for (Index k = 0; k < rows.n_classes; ++k) {
+    total += rows.costs[k] * static_cast<double>(rows.test_starts[k + 1] - rows.test_starts[k]);
   }
   return std::min(loss / total, 1.0);
 }
@@ -83,9 +82,13 @@ SelectionRows Search::sample(Index split, Index most_rows) const {
 }
 
 double Search::nanoseconds(Index n_rows) const {
-  if (!base_->thread_safe()) return 0;
   const auto products = static_cast<double>(leading_rows(shape_, *design_.space()) * shape_.d);
   return static_cast<double>(n_rows) * (products / 150 + base_->nanoseconds(n_rows)) + 50;
+}
+
+Sharing Search::sharing(Index n_candidates, Index n_rows) const {
+  if (!base_->thread_safe()) return Threads::one;
+  return static_cast<double>(n_candidates) * nanoseconds(n_rows);
 }
 
 void Search::draw(const Round& round, Index block, Index candidate, Index lane,
@@ -130,7 +133,7 @@ std::vector<Winner> Search::run(const Round& round, Index first, Index end, Job&
   const Index n_splits = problem_.n_splits();
   const Index n_candidates = (end - first) * block_size_;
   const Index step = round_up(ceil_div(n_candidates, 64 * job.n_threads()), n_lanes);
-  std::vector<Task> tasks;
+  std::vector<Stretch> tasks;
   for (Index block = first; block < std::min(end, first + n_splits); ++block) {
     const Index count = ceil_div(end - block, n_splits) * block_size_;
     for (Index begin = 0; begin < count; begin += step) {
@@ -140,9 +143,9 @@ std::vector<Winner> Search::run(const Round& round, Index first, Index end, Job&
 
   std::vector<std::optional<LinearShortcut>> shortcuts(n_splits);
   for (Index split = 0; split < n_splits; ++split) {
-    const SelectionRows& own = rows_[split];
-    if (LinearShortcut::pays(design_, shape_, *base_, own.sorted_rows(), block_size_)) {
-      shortcuts[split].emplace(design_, own.layout(), own.sorted_rows(), job);
+    const SelectionRows& rows = rows_[split];
+    if (LinearShortcut::pays(design_, shape_, *base_, rows.sorted_rows(), block_size_)) {
+      shortcuts[split].emplace(design_, rows.layout(), rows.sorted_rows(), job);
     }
   }
 
@@ -150,10 +153,10 @@ std::vector<Winner> Search::run(const Round& round, Index first, Index end, Job&
   std::mutex mutex;
   std::vector<SearchScratch> scratches(job.n_threads());
   const auto run_task = [&](Index number, Index thread) {
-    const Task& task = tasks[number];
+    const Stretch& task = tasks[number];
     SearchScratch& scratch = scratches[thread];
     scratch.base.job = &job;
-    const SelectionRows& own = rows_[task.first_block % n_splits];
+    const SelectionRows& rows = rows_[task.first_block % n_splits];
     const Index first_ordinal = task.begin / block_size_;
     std::vector<Winner> best((task.end - 1) / block_size_ - first_ordinal + 1);
     Index reported = task.begin;
@@ -167,7 +170,7 @@ std::vector<Winner> Search::run(const Round& round, Index first, Index end, Job&
         draw(round, task.first_block + at / block_size_ * n_splits, at % block_size_, lane,
              scratch.draws);
       }
-      const Scores scores = score(own, shortcuts[task.first_block % n_splits], count, scratch);
+      const Scores scores = score(rows, shortcuts[task.first_block % n_splits], count, scratch);
       for (Index lane = 0; lane < count; ++lane) {
         Winner& leader = best[(begin + lane) / block_size_ - first_ordinal];
         if (scores.losses[lane] < leader.loss) {
@@ -185,8 +188,7 @@ std::vector<Winner> Search::run(const Round& round, Index first, Index end, Job&
       }
     }
   };
-  job.for_each(std::ssize(tasks),
-               static_cast<double>(n_candidates) * nanoseconds(rows_[0].n_rows()), run_task);
+  job.for_each(std::ssize(tasks), sharing(n_candidates, rows_[0].n_rows()), run_task);
   return winners;
 }
 

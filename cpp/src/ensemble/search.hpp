@@ -63,8 +63,10 @@ class Search {
   /// At least one for each split, so that every row gets held-out votes.
   [[nodiscard]] Index n_blocks() const { return n_blocks_; }
   [[nodiscard]] Index block_size() const { return block_size_; }
-  /// A rough cost of one candidate on so many rows, for Job::for_each.
+  /// A rough cost of one candidate on so many rows.
   [[nodiscard]] double nanoseconds(Index n_rows) const;
+  /// For a loop over so many such candidates.
+  [[nodiscard]] Sharing sharing(Index n_candidates, Index n_rows) const;
 
   /// Puts a candidate in a lane. It depends on nothing but these numbers and the ensemble's key.
   void draw(const Round& round, Index block, Index candidate, Index lane, Draws& draws) const;

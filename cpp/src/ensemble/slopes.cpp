@@ -106,7 +106,7 @@ std::vector<double> Ensemble::slopes(Job& job) const {
   SlopeSum sum(*this, leading, n_probes);
   Buffer<float> mapped;
   CoefficientDrawer drawer;
-  job.for_each(n_batches(), 0, [&](Index number, Index) {
+  job.for_each(n_batches(), Threads::one, [&](Index number, Index) {
     const auto members = batch_members(number);
     for (Index lane = 0; lane < std::ssize(members); ++lane) {
       for (Index i = 0; i < base_->n_inputs() * n_probes; ++i) {

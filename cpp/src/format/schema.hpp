@@ -21,11 +21,13 @@
   record(standardise, "center factor*") \
   record(unit_length, "")
 
-/// Learners other than the projection ensemble. Each has a `fit_<kind>` and a `read_<kind>` in
-/// learners/kinds/<kind>.cpp.
+/// Learners. Each has a `make_<kind>` and a `read_<kind>`, most in learners/kinds/<kind>.cpp.
 #define RPENSEMBLE_LEARNER_RECORDS(record) \
   record(class_subspaces, "rows counts means constants whiteners") \
   record(kernel_ridge, "exponential bandwidth coefficients intercepts") \
+  record(projection_ensemble, "base n_components n_neighbors shrinkage least_degrees loss " \
+         "projection n_active output class_counts costs space n_probes keys features weights* " \
+         "settings* maps parameters sensitivities") \
   record(ridge, "features coefficients intercepts") \
   record(row_size, "limit slopes intercepts")
 
@@ -40,9 +42,6 @@
   record(transform, "scaler steps") \
   record(scaler, "n_columns columns center* scale* unit low_fence* low_value* high_fence* " \
          "high_value* keeps_gaps spread* copies originals") \
-  record(projection_ensemble, "base n_components n_neighbors shrinkage least_degrees loss " \
-         "projection n_active output class_counts costs space n_probes keys features weights* " \
-         "settings* maps parameters sensitivities") \
   record(feature_space, "rank basis n_remainders remainder") \
   record(reference, "values columns starts offsets* single halves y groups proba " \
          "class_counts ordered") \

@@ -49,11 +49,12 @@ ClassDistance::ClassDistance(const TrainingSet& set, Index split, Weights weight
   factors_.normalize();
   scale(rows);
 
-  const Labels labels(set.problem.labels, training);
-  means_ = RowMatrix::Zero(labels.n_classes(), rows.cols());
+  const Levels levels = set.problem.study.levels().of_rows(training);
+  means_ = RowMatrix::Zero(levels.count(), rows.cols());
   for (Index i = 0; i < n; ++i)
-    means_.row(labels.y[i]) += rows.row(i) / static_cast<double>(labels.counts[labels.y[i]]);
-  for (Index i = 0; i < n; ++i) rows.row(i) -= means_.row(labels.y[i]);
+    means_.row(levels.of_row[i]) +=
+        rows.row(i) / static_cast<double>(levels.sizes[levels.of_row[i]]);
+  for (Index i = 0; i < n; ++i) rows.row(i) -= means_.row(levels.of_row[i]);
   const auto feature = [&](Index f, double* out) { Eigen::VectorXd::Map(out, n) = rows.col(f); };
   RowMatrix system = gram_matrix<double>(feature, rows.cols(), n, job);
   system.diagonal().array() += kPenalty;

@@ -1,34 +1,12 @@
-// Tests of whether a column's mean differs between the classes, by permutation within the design.
+// Tests of whether a column's mean differs between the levels, by permutation within the design.
 #pragma once
 
 #include <span>
 #include <vector>
 
-#include "data/labels.hpp"
-#include "data/matrix.hpp"
-#include "support/buffer.hpp"
-#include "support/random.hpp"
+#include "study/study.hpp"
 
 namespace rpensemble::detail {
-
-/// What labels can be permuted between. A group with one label is one unit, and all such units form
-/// one stratum. A group with several labels is a stratum of its own, whose units are its rows.
-struct StudyUnits {
-  explicit StudyUnits(const Labels& labels);
-
-  [[nodiscard]] Index size() const { return std::ssize(y); }
-  [[nodiscard]] Index n_strata() const { return std::ssize(starts) - 1; }
-  /// Takes its stratum's mean from each row's value, passing over NaN.
-  void align(std::span<double> by_row) const;
-
-  Rows of_row;
-  /// For each unit. They are in order of their strata.
-  std::vector<int> y;
-  std::vector<double> n_rows;
-  Rows strata;
-  /// The first unit of each stratum, and then the number of units.
-  std::vector<Index> starts;
-};
 
 /// How often statistics reached each value.
 class Histogram {
@@ -47,39 +25,40 @@ class Histogram {
   std::vector<Index> counts_ = std::vector<Index>(kBins);
 };
 
-/// The statistic is the sum over classes of the squared total of a column, each over its variance
-/// under permutation. Without an effect, it is about chi-squared on one less than the classes.
+/// The statistic is the sum over levels of the squared total of a column, each over its variance
+/// under permutation. Without an effect, it is about chi-squared on one less than the levels.
 class Contrasts {
  public:
   static constexpr Index kHalfSamples = 50;
   /// The statistic on all the rows, and then on each half-sample.
   static constexpr Index kStatistics = 1 + kHalfSamples;
 
-  Contrasts(const Labels& labels, Index n_permutations, Key seed);
+  Contrasts(const Study& study, Index n_permutations, Key seed);
 
-  [[nodiscard]] const StudyUnits& units() const { return units_; }
+  /// Takes its stratum's mean from each row's value, passing over NaN. Returns whether there are
+  /// several.
+  bool align(std::span<double> by_row) const;
   [[nodiscard]] Index n_permutations() const { return n_labelings_ - kStatistics; }
   /// Tests `count` adjacent columns of a value for each row, and gives columns x kStatistics. With
-  /// `permuted`, the statistics under the true labels and every permutation are added to it. A
+  /// `permuted`, the statistics under the true outcomes and every permutation are added to it. A
   /// row's variance is taken to be at least `least_variance`.
   std::vector<float> test(const float* columns, Index count, double least_variance,
                           Histogram* permuted, Job& job) const;
 
  private:
-  struct Panel;
-  void add_labeling(const std::vector<int>& y, const std::vector<bool>& used, double factor);
-  void read_column(const float* column, Index place, double least_variance, Panel& panel) const;
-  void test_panel(Panel& panel, Index count, float* statistics, Histogram* permuted,
-                  Job& job) const;
+  struct Slab;
+  void add_labeling(const Rows& y, const std::vector<bool>& used, double factor);
+  void read_column(const float* column, Index place, double least_variance, Slab& slab) const;
+  void test_slab(Slab& slab, Index count, float* statistics, Histogram* permuted, Job& job) const;
 
-  StudyUnits units_;
-  Index n_classes_;
+  Units units_;
+  Index n_levels_;
   Index n_labelings_ = 0;
-  /// [labeling][class after the first][unit]
+  /// [labeling][level after the first][unit]
   std::vector<float> indicators_;
-  /// [stratum][class]: the variance of a class's total, over the stratum's sum of squares.
+  /// [stratum][level]: the variance of a level's total, over the stratum's sum of squares.
   std::vector<double> variance_shares_;
-  std::vector<double> class_weights_;
+  std::vector<double> level_weights_;
 };
 
 }  // namespace rpensemble::detail

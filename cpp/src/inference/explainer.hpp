@@ -1,5 +1,6 @@
 // Each column's part in a row's output. Every family compares the row with background rows, which
-// stand for the training rows. docs/methods.md says how close that comes to Shapley values.
+// stand for the training rows. docs/methods-evidence.md says how close that comes to Shapley
+// values.
 #pragma once
 
 #include <Eigen/Core>
@@ -16,25 +17,25 @@ class Explainer {
 
   /// As in Explanation.
   [[nodiscard]] std::vector<double> base_values() const;
-  /// columns x outputs, for one row with these probabilities. With `unknown_gaps`, its missing
+  /// columns x outputs, for one row with this prediction. With `unknown_gaps`, its missing
   /// cells have no part.
-  [[nodiscard]] std::vector<double> explain(const MatrixView& row, const double* proba,
+  [[nodiscard]] std::vector<double> explain(const MatrixView& row, const double* prediction,
                                             bool unknown_gaps, Job& job) const;
 
  private:
   using Table = Eigen::Array<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
-  /// rows x classes, each row less its mean.
-  struct Response {
+  /// rows x outputs, each row less its mean.
+  struct Reaction {
     Table scores;
     Table evidence;
   };
 
-  [[nodiscard]] Response respond(const Predictor::Branch& branch, Index family, const float* rows,
-                                 Index n, Job& job) const;
+  [[nodiscard]] Reaction react(const Predictor::Branch& branch, Index family, const float* rows,
+                               Index n, Job& job) const;
   /// Adds to columns x outputs.
   void add_families(const MatrixView& row, Eigen::Ref<Table> by_column, Job& job) const;
-  [[nodiscard]] static Table outputs_of(const Table& by_class);
+  [[nodiscard]] static Table outputs_of(const Table& by_output);
 
   const Predictor& predictor_;
   Index n_backgrounds_ = 0;
@@ -43,7 +44,7 @@ class Explainer {
   /// For each branch.
   std::vector<Buffer<float>> backgrounds_;
   /// For each family, to the backgrounds.
-  std::vector<Response> responses_;
+  std::vector<Reaction> reactions_;
 };
 
 }  // namespace rpensemble::detail

@@ -1,12 +1,10 @@
-// Stepwise ridge regression of the class indicators on normal scores. Each step takes the column
-// whose gain, times a power of its importance, is largest.
+// Stepwise ridge regression of the indicators of the levels on normal scores. Each step takes the
+// column whose gain, times a power of its importance, is largest.
 #include "inference/forward_selection.hpp"
 
 #include <Eigen/Core>
 #include <algorithm>
 
-#include "data/folds.hpp"
-#include "data/owned_matrix.hpp"
 #include "data/ranks.hpp"
 
 namespace rpensemble::detail {
@@ -23,17 +21,17 @@ constexpr double kImportancePower = 0.75;
 constexpr double kCredit = 1.5;
 
 /// Moves the columns that it takes to the front of the shortlist.
-void take_steps(const MatrixView& X, const Labels& labels, const std::vector<double>& importances,
-                std::span<std::int32_t> shortlist, Index n_steps, Job& job) {
+void take_steps(const MatrixView& X, const Study& study, const Rows& rows,
+                const std::vector<double>& importances, std::span<std::int32_t> shortlist,
+                Index n_steps, Job& job) {
   std::ranges::sort(shortlist);
-  const Rows rows = subsample(numbers_below(X.n_rows), kMostRowsUsed, labels, 0);
   const OwnedMatrix columns = OwnedMatrix::of_columns(X, shortlist);
   const auto n = static_cast<double>(rows.size());
   Eigen::MatrixXd Z(rows.size(), shortlist.size());
-  Eigen::MatrixXd Y = Eigen::MatrixXd::Zero(Z.rows(), labels.n_classes());
+  Eigen::MatrixXd Y = Eigen::MatrixXd::Zero(Z.rows(), study.levels().count());
   for (Index i = 0; i < Z.rows(); ++i) {
     for (Index j = 0; j < Z.cols(); ++j) Z(i, j) = columns.view().at(rows[i], j);
-    Y(i, labels.y[rows[i]]) = 1;
+    Y(i, study.levels().of_row[rows[i]]) = 1;
   }
   RankScorer to_scores;
   for (auto column : Z.colwise()) {
@@ -70,13 +68,13 @@ void take_steps(const MatrixView& X, const Labels& labels, const std::vector<dou
 
 }  // namespace
 
-Rows select_forward(const MatrixView& X, const Labels& labels,
+Rows select_forward(const MatrixView& X, const Study& study, const Rows& rows,
                     const std::vector<double>& importances, Index most, Job& job) {
   Rows columns = numbers_below(X.n_columns);
   std::erase_if(columns, [&](Index j) { return !(importances[j] > 0); });
   if (std::ssize(columns) <= most) return columns;
   std::ranges::stable_sort(columns, std::greater(), [&](Index j) { return importances[j]; });
-  take_steps(X, labels, importances,
+  take_steps(X, study, study.sample(rows, kMostRowsUsed, 0), importances,
              std::span(columns).first(std::min<Index>(kShortlist, std::ssize(columns))),
              std::min(most, kMostSteps), job);
   columns.resize(most);

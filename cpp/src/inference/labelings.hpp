@@ -1,15 +1,18 @@
+// Short fits to many labelings of the same rows. Each is treated alike whichever others come with
+// it.
 #pragma once
 
-#include "data/distinct_rows.hpp"
 #include "rpensemble/evidence.hpp"
 #include "stack/plan.hpp"
 
 namespace rpensemble::detail {
 
-/// As signal_strengths, from the best of a plan's families. Each labeling gets its own folds, and
-/// is treated alike whichever others come with it.
-std::vector<double> score_labelings(const DistinctRows& rows, const Labelings& labelings,
-                                    const Plan& plan, double effort, Index n_reference_rows,
-                                    Key seed, Job& job);
+/// One for each labeling of the given rows, with its own folds.
+std::vector<Problem> labelled_problems(const Study& study, const Labelings& labelings,
+                                       const CrossValidation& cv, Index n_reference_rows, Key seed);
+
+/// As signal_strengths, from the best of a plan's families.
+std::vector<double> score_labelings(const MatrixView& X, const std::vector<Problem>& problems,
+                                    const Plan& plan, Job& job);
 
 }  // namespace rpensemble::detail

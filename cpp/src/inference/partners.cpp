@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "algebra/gram.hpp"
-#include "data/folds.hpp"
 #include "support/buffer.hpp"
 
 namespace rpensemble::detail {
@@ -68,40 +67,40 @@ struct Leaders {
 
 }  // namespace
 
-Rows find_partners(const float* columns, Index count, const Labels& labels, Job& job) {
-  Rows rows = subsample(numbers_below(labels.n_rows()), kMostRowsSearched, labels, 0);
-  std::ranges::stable_sort(rows, {}, [&](Index row) { return labels.y[row]; });
-  const std::vector<Index> sizes = Labels(labels, rows).counts;
+Rows find_partners(const float* columns, Index count, const Study& study, Job& job) {
+  Rows rows = study.sample(numbers_below(study.n_rows()), kMostRowsSearched, 0);
+  std::ranges::stable_sort(rows, {}, [&](Index row) { return study.levels().of_row[row]; });
+  const std::vector<Index> sizes = study.levels().of_rows(rows).sizes;
   const Index n = std::ssize(rows);
-  const Index n_panels = ceil_div(count, kPartnersAtOnce);
-  // [panel][row][column]
-  Buffer<float> panels(n_panels * n * kPartnersAtOnce);
-  job.for_each(count, 0, [&](Index j, Index) {
+  const Index n_slabs = ceil_div(count, kPartnersAtOnce);
+  // [slab][row][column]
+  Buffer<float> slabs(n_slabs * n * kPartnersAtOnce);
+  job.for_each(count, Threads::one, [&](Index j, Index) {
     for (Index i = 0; i < n; ++i)
-      panels[(j / kPartnersAtOnce * n + i) * kPartnersAtOnce + j % kPartnersAtOnce] =
-          columns[j * labels.n_rows() + rows[i]];
+      slabs[(j / kPartnersAtOnce * n + i) * kPartnersAtOnce + j % kPartnersAtOnce] =
+          columns[j * study.n_rows() + rows[i]];
   });
 
-  // Each pair of panels is multiplied once, and serves the columns of both.
-  std::vector<Leaders> by_thread(job.n_threads(), Leaders(n_panels * kPartnersAtOnce));
-  const auto search_panel = [&](Index own, Index thread) {
+  // Each pair of slabs is multiplied once, and serves the columns of both.
+  std::vector<Leaders> by_thread(job.n_threads(), Leaders(n_slabs * kPartnersAtOnce));
+  const auto search_slab = [&](Index slab, Index thread) {
     std::vector<Square> products(sizes.size());
-    for (Index other = own; other < n_panels; ++other) {
+    for (Index other = slab; other < n_slabs; ++other) {
       job.checkpoint();
       for (Index k = 0, first = 0; k < std::ssize(sizes); first += sizes[k++]) {
-        multiply({&panels[(other * n + first) * kPartnersAtOnce], 1, kPartnersAtOnce,
-                  &panels[(own * n + first) * kPartnersAtOnce], kPartnersAtOnce, products[k].data(),
+        multiply({&slabs[(other * n + first) * kPartnersAtOnce], 1, kPartnersAtOnce,
+                  &slabs[(slab * n + first) * kPartnersAtOnce], kPartnersAtOnce, products[k].data(),
                   kPartnersAtOnce, kPartnersAtOnce, sizes[k], kPartnersAtOnce});
       }
       Square& between = between_classes(products, sizes);
-      if (other == own) between.matrix().diagonal().setZero();
-      by_thread[thread].offer(between, other * kPartnersAtOnce, own * kPartnersAtOnce);
+      if (other == slab) between.matrix().diagonal().setZero();
+      by_thread[thread].offer(between, other * kPartnersAtOnce, slab * kPartnersAtOnce);
     }
   };
-  job.for_each(n_panels, static_cast<double>(count * count * n) / 100, search_panel);
+  job.for_each(n_slabs, static_cast<double>(count * count * n) / 100, search_slab);
   Leaders& all = by_thread[0];
-  for (const Leaders& own : by_thread) {
-    for (Index j = 0; j < count; ++j) all.offer(j, own.partners[j], own.strengths[j]);
+  for (const Leaders& found : by_thread) {
+    for (Index j = 0; j < count; ++j) all.offer(j, found.partners[j], found.strengths[j]);
   }
   all.partners.resize(count);
   return std::move(all.partners);

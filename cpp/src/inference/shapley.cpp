@@ -24,16 +24,16 @@ std::vector<double> sample_shapley_values(const Predictor& predictor, const Matr
       changed.push_back(column);
     }
   }
-  const Index n_classes = predictor.stack().n_classes();
-  std::vector<double> logits(n_walks * (p + 1) * n_classes);
+  const Index n_outputs = predictor.stack().n_outputs();
+  std::vector<double> outputs(n_walks * (p + 1) * n_outputs);
   Job part = job.part(0);
-  predictor.logits({steps.data(), n_walks * (p + 1), p}, logits.data(), part);
-  std::vector<double> values(p * n_classes);
+  predictor.outputs({steps.data(), n_walks * (p + 1), p}, outputs.data(), part);
+  std::vector<double> values(p * n_outputs);
   for (Index i = 0; i < std::ssize(changed); ++i) {
-    const double* before = &logits[(i + i / p) * n_classes];
-    for (Index k = 0; k < n_classes; ++k) {
-      values[changed[i] * n_classes + k] +=
-          (before[n_classes + k] - before[k]) / static_cast<double>(n_walks);
+    const double* before = &outputs[(i + i / p) * n_outputs];
+    for (Index k = 0; k < n_outputs; ++k) {
+      values[changed[i] * n_outputs + k] +=
+          (before[n_outputs + k] - before[k]) / static_cast<double>(n_walks);
     }
   }
   return values;

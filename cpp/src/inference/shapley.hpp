@@ -6,7 +6,7 @@
 
 namespace rpensemble::detail {
 
-/// Shapley values of the logits, columns x classes, for a dense row. From each background, the
+/// Shapley values as columns x outputs, for a dense row. From each background, the
 /// columns take the row's values in one random order and in its reverse. That costs two predictions
 /// for each column and background, so it suits only short rows.
 std::vector<double> sample_shapley_values(const Predictor& predictor, const MatrixView& row,

@@ -1,6 +1,6 @@
 // Each feature gets three tests, whose p-values are joined by a weighted Bonferroni bound and then
 // go through Benjamini and Hochberg's procedure. docs/methods-evidence.md has the details.
-#include "rpensemble/signature.hpp"
+#include "inference/signature.hpp"
 
 #include <algorithm>
 #include <array>
@@ -9,15 +9,12 @@
 
 #include "data/column_summary.hpp"
 #include "data/columns.hpp"
-#include "data/distinct_rows.hpp"
 #include "data/ranks.hpp"
 #include "inference/contrasts.hpp"
 #include "inference/effects.hpp"
 #include "inference/partners.hpp"
-#include "support/check.hpp"
 
-namespace rpensemble {
-namespace detail {
+namespace rpensemble::detail {
 namespace {
 
 /// The shares of the error rate that the tests get. What is left covers their approximations.
@@ -36,8 +33,8 @@ constexpr double kMostPermutationWork = 1e11;
 
 constexpr Index kStatistics = Contrasts::kStatistics;
 
-Index affordable_permutations(const Labels& labels, Index p) {
-  const auto size = static_cast<double>(labels.n_rows() * (labels.n_classes() - 1));
+Index affordable_permutations(const Study& study, Index p) {
+  const auto size = static_cast<double>(study.n_rows() * (study.levels().count() - 1));
   // The indicators of every permutation are kept, which bounds them as 1000 features would.
   return static_cast<Index>(std::clamp(
       kMostPermutationWork / size / static_cast<double>(std::max<Index>(p, 1000)), 199.0, 1999.0));
@@ -47,28 +44,29 @@ Index affordable_permutations(const Labels& labels, Index p) {
 /// values are kept whose skewness and kurtosis are within three standard errors of normal ones, or
 /// lighter.
 bool standardise_if_light_tailed(std::vector<double>& values) {
-  auto own = Eigen::ArrayXd::Map(values.data(), std::ssize(values));
-  if (own.hasNaN()) return false;
-  Eigen::ArrayXd z = own / own.abs().maxCoeff();
+  auto column = Eigen::ArrayXd::Map(values.data(), std::ssize(values));
+  if (column.hasNaN()) return false;
+  Eigen::ArrayXd z = column / column.abs().maxCoeff();
   z -= z.mean();
   z /= std::sqrt(z.square().mean());
   const double error = std::sqrt(6 / static_cast<double>(z.size()));
   if (!(std::abs(z.cube().mean()) < 3 * error && z.square().square().mean() < 3 + 6 * error))
     return false;
-  own = z;
+  column = z;
   return true;
 }
 
 /// The tests of some distinct columns, a block of them at a time.
 class FeatureTests {
  public:
-  FeatureTests(const MatrixView& X, const Labels& labels, const Rows& columns, Key seed, Job& job)
-      : labels_(labels),
+  FeatureTests(const MatrixView& X, const Study& study, const Rows& columns, Key seed, Job& job)
+      : study_(study),
+        y_(study.levels().of_row),
         p_(std::ssize(columns)),
-        contrasts_(labels, affordable_permutations(labels, p_), seed),
-        effects_(p_ * labels.n_classes()),
+        contrasts_(study, affordable_permutations(study, p_), seed),
+        effects_(p_ * study.levels().count()),
         ranking_(Contrasts::kHalfSamples * p_) {
-    const Index n = labels.n_rows();
+    const Index n = study.n_rows();
     const auto affordable = static_cast<Index>(kMostPairWork / static_cast<double>(n * p_));
     const Index n_blocks = ceil_div(p_, std::max<Index>(std::min(kMostCells / n, affordable), 64));
     job.plan(n_blocks);
@@ -95,7 +93,7 @@ class FeatureTests {
   }
 
   [[nodiscard]] double effect(Index feature, Index k) const {
-    return effects_[feature * labels_.n_classes() + k];
+    return effects_[feature * study_.levels().count() + k];
   }
 
   [[nodiscard]] std::vector<double> stability(Index n_kept) const {
@@ -122,21 +120,21 @@ class FeatureTests {
 
   void score_column(std::vector<double> values, Index place, Index feature, Scores& scores) {
     thread_local RankScorer to_scores;
-    const Index n = labels_.n_rows();
+    const Index n = study_.n_rows();
     const auto is_gap = [](double x) { return std::isnan(x); };
     if (std::ranges::any_of(values, is_gap))
       std::ranges::transform(values, std::back_inserter(scores.gaps[place]), is_gap);
 
-    std::vector<std::vector<double>> by_class(labels_.n_classes());
-    for (Index row = 0; row < n; ++row) by_class[labels_.y[row]].push_back(values[row]);
+    std::vector<std::vector<double>> by_class(study_.levels().count());
+    for (Index row = 0; row < n; ++row) by_class[y_[row]].push_back(values[row]);
     std::vector<std::vector<double>> within = by_class;
-    std::ranges::copy(class_shifts(by_class), &effects_[feature * labels_.n_classes()]);
+    std::ranges::copy(class_shifts(by_class), &effects_[feature * study_.levels().count()]);
     // Ranks within each class are blind to its shift and spread, which would otherwise be blamed
     // on every feature that correlates with this one.
-    for (std::vector<double>& own : within) to_scores(own);
-    for (Index row = n; row-- > 0; within[labels_.y[row]].pop_back()) {
+    for (std::vector<double>& part : within) to_scores(part);
+    for (Index row = n; row-- > 0; within[y_[row]].pop_back()) {
       scores.within_classes[place * n + row] =
-          static_cast<float>(std::clamp(within[labels_.y[row]].back(), -kPairLimit, kPairLimit));
+          static_cast<float>(std::clamp(within[y_[row]].back(), -kPairLimit, kPairLimit));
     }
 
     std::vector<double> ranked = values;
@@ -144,8 +142,7 @@ class FeatureTests {
     for (Index row = 0; row < n; ++row)
       scores.spreads[place * n + row] =
           static_cast<float>(is_gap(values[row]) ? 1 : ranked[row] * ranked[row]);
-    const bool has_strata = contrasts_.units().n_strata() > 1;
-    if (has_strata) contrasts_.units().align(values);
+    const bool has_strata = contrasts_.align(values);
     if (standardise_if_light_tailed(values)) {
       ranked = std::move(values);
     } else if (has_strata) {
@@ -156,7 +153,7 @@ class FeatureTests {
 
   void test_block(const MatrixView& X, std::span<const std::int32_t> columns, Index first,
                   Job& job) {
-    const Index n = labels_.n_rows();
+    const Index n = study_.n_rows();
     const Index count = std::ssize(columns);
     const std::vector<float> zeros(count * n);
     Scores scores = {zeros, zeros, zeros, std::vector<std::vector<float>>(count)};
@@ -182,7 +179,7 @@ class FeatureTests {
       shifts_.push_back(shifts[at]);
       spreads_.push_back(spreads[at]);
       pair_p_values_.push_back(
-          n_partners * Eigen::numext::igammac(static_cast<double>(labels_.n_classes() - 1) / 2,
+          n_partners * Eigen::numext::igammac(static_cast<double>(study_.levels().count() - 1) / 2,
                                               pairs[at] / 2.0));
       for (Index i = 1; i < kStatistics; ++i) {
         ranking_[(i - 1) * p_ + first + j] =
@@ -197,10 +194,10 @@ class FeatureTests {
     std::vector<float> statistics =
         contrasts_.test(scores.spreads.data(), count, 0, &permuted_spreads_, job);
     std::vector<float> gaps;
-    for (const std::vector<float>& own : scores.gaps)
-      gaps.insert(gaps.end(), own.begin(), own.end());
+    for (const std::vector<float>& column : scores.gaps)
+      gaps.insert(gaps.end(), column.begin(), column.end());
     const std::vector<float> of_gaps = contrasts_.test(
-        gaps.data(), std::ssize(gaps) / labels_.n_rows(), 0, &permuted_spreads_, job);
+        gaps.data(), std::ssize(gaps) / study_.n_rows(), 0, &permuted_spreads_, job);
     for (Index j = 0, next = 0; j < count; ++j) {
       for (Index i = 0; !scores.gaps[j].empty() && i < kStatistics; ++i) {
         statistics[j * kStatistics + i] =
@@ -213,9 +210,9 @@ class FeatureTests {
   /// `products` is room of the same size as the scores.
   std::vector<float> test_pairs(const std::vector<float>& scores, std::vector<float> products,
                                 Job& job) const {
-    const Index n = labels_.n_rows();
+    const Index n = study_.n_rows();
     const Index count = std::ssize(scores) / n;
-    const Rows partners = find_partners(scores.data(), count, labels_, job);
+    const Rows partners = find_partners(scores.data(), count, study_, job);
     for (Index j = 0; j < count; ++j) {
       for (Index row = 0; row < n; ++row) {
         products[j * n + row] =
@@ -225,7 +222,8 @@ class FeatureTests {
     return contrasts_.test(products.data(), count, kLeastProductVariance, nullptr, job);
   }
 
-  const Labels& labels_;
+  const Study& study_;
+  const std::vector<int>& y_;
   Index p_;
   Contrasts contrasts_;
   std::vector<double> effects_;
@@ -243,38 +241,32 @@ std::vector<double> to_q_values(std::vector<double> values) {
   std::ranges::sort(order, {}, [&](Index f) { return values[f]; });
   double least = 1;
   for (std::size_t rank = order.size(); rank > 0; --rank) {
-    double& own = values[order[rank - 1]];
-    own = least =
-        std::min(least, own * static_cast<double>(order.size()) / static_cast<double>(rank));
+    double& p = values[order[rank - 1]];
+    p = least = std::min(least, p * static_cast<double>(order.size()) / static_cast<double>(rank));
   }
   return values;
 }
 
 }  // namespace
-}  // namespace detail
 
-Signature find_signature(const TrainingData& data, const SignatureOptions& options,
-                         const Execution& execution) {
-  using namespace detail;
+Signature find_signature(const DistinctRows& rows, const SignatureOptions& options, Job& job) {
   require(0 < options.fdr && options.fdr < 1, "fdr must lie between 0 and 1, but is ", options.fdr,
           ". Choose a value in that range, such as 0.1.");
-  Job job(execution);
-  const DistinctRows rows(data.X, Labels(data, true, job), job);
-  const Index n_columns = data.X.n_columns;
-  const Index n_classes = rows.labels().n_classes();
+  const Index n_columns = rows.X.n_columns;
+  const Index n_classes = rows.study.levels().count();
   // A constant column is no test, and a copy of a column gets the result of its original.
-  const std::vector<ColumnSummary> summaries = summarise_columns(rows.X(), Scaling::standard, job);
-  Rows originals = find_originals(summaries, Scaling::standard);
+  const std::vector<ColumnSummary> summaries = summarise_columns(rows.X, Scaling::standard, job);
+  Rows originals = find_copied_columns(summaries, Scaling::standard);
   Rows columns;
   for (std::int32_t j = 0; j < n_columns; ++j) {
-    if (originals[j] < 0 && summaries[j].n_gaps % rows.X().n_rows > 0) originals[j] = j;
+    if (originals[j] < 0 && summaries[j].n_gaps % rows.X.n_rows > 0) originals[j] = j;
     if (originals[j] == j) columns.push_back(j);
   }
   Signature result = {std::vector<bool>(n_columns), std::vector<double>(n_columns, 1),
-                      std::vector<double>(n_classes * n_columns), std::vector<double>(n_columns)};
+                      Array<double>(n_classes, n_columns), std::vector<double>(n_columns)};
   if (columns.empty()) return result;
 
-  const FeatureTests tests(rows.X(), rows.labels(), columns, options.seed, job);
+  const FeatureTests tests(rows.X, rows.study, columns, options.seed, job);
   const std::vector<double> q_values = to_q_values(tests.p_values());
   const std::vector<double> stability =
       tests.stability(std::ranges::count_if(q_values, [&](double q) { return q <= options.fdr; }));
@@ -289,4 +281,4 @@ Signature find_signature(const TrainingData& data, const SignatureOptions& optio
   return result;
 }
 
-}  // namespace rpensemble
+}  // namespace rpensemble::detail

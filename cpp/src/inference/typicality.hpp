@@ -1,4 +1,4 @@
-// Cross-conformal p-values: how a row's oddness ranks among that of held-out training rows.
+// P-values from how a row's oddness ranks among that of held-out training rows.
 #pragma once
 
 #include <array>
@@ -11,17 +11,15 @@ namespace rpensemble::detail {
 
 class Typicality {
  public:
-  /// The stack has to have reference rows with held-out probabilities.
+  /// The stack has to have reference rows with held-out predictions.
   Typicality(const Stack& stack, Job& job);
 
-  /// For rows with these probabilities.
-  [[nodiscard]] std::vector<double> p_values(const MatrixView& X, const std::vector<double>& proba,
+  /// For rows with these predictions.
+  [[nodiscard]] std::vector<double> p_values(const MatrixView& X,
+                                             const std::vector<double>& predictions,
                                              Job& job) const;
 
  private:
-  /// Each measures one way of being odd: the distance from the classes in the features that part
-  /// them, the same in all features, cells outside the training range, no clear class,
-  /// probabilities unlike those of any class, and values far larger or smaller than usual.
   static constexpr Index kSigns = 6;
   using Signs = Eigen::Matrix<double, Eigen::Dynamic, kSigns, Eigen::RowMajor>;
 
@@ -33,14 +31,14 @@ class Typicality {
   std::vector<ClassDistance::Measure> add_view(const Reference& reference, const Problem& problem,
                                                std::shared_ptr<const Transform> transform,
                                                ClassDistance::Weights weights, Job& job);
-  [[nodiscard]] RowMatrix logits_of(const double* proba, Index n) const;
+  [[nodiscard]] RowMatrix outputs_of(const double* predictions, Index n, Index width) const;
   [[nodiscard]] double oddness(const Eigen::Matrix<double, 1, kSigns>& signs) const;
   [[nodiscard]] double p_value(double oddness) const;
 
-  std::vector<double> costs_;
+  SharedResponse response_;
   std::vector<View> views_;
-  /// Of each class's held-out rows.
-  RowMatrix mean_logits_;
+  /// Of each level's held-out rows.
+  RowMatrix mean_outputs_;
   std::array<double, kSigns> medians_ = {};
   std::array<double, kSigns> spreads_ = {};
   /// The oddness of the held-out rows, ascending.

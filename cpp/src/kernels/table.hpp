@@ -14,8 +14,9 @@ using Index = std::int64_t;
 
 /// Kernels work on whole tiles of rows: a matrix in lanes needs this many spare rows at its end.
 constexpr Index kSpareRows = 8;
-/// Dense matrices are padded to a multiple of this many columns, the most lanes of any build.
-constexpr Index kMaxLanes = 16;
+/// Dense matrices are padded to a multiple of this many columns, the widest vector of any build.
+constexpr Index kPadding = 16;
+constexpr Index kMaxLanes = kPadding;
 constexpr Index kSortedColumns = 8;
 constexpr Index kMostPieces = 8;
 

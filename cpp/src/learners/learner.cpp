@@ -1,36 +1,27 @@
 #include "learners/learner.hpp"
 
-#include "format/schema.hpp"
-#include "support/registry.hpp"
-
 namespace rpensemble::detail {
 
-#define RPENSEMBLE_DECLARE(kind, fields)                                   \
-  LearnerFit fit_##kind(const TrainingSet&, const LearnerSettings&, Job&); \
-  SharedScorer read_##kind(const Record&, const ScorerShape&);
-RPENSEMBLE_LEARNER_RECORDS(RPENSEMBLE_DECLARE)
-
-namespace {
-
-struct LearnerKind {
-  std::string_view kind;
-  LearnerFit (*fit)(const TrainingSet&, const LearnerSettings&, Job&);
-  SharedScorer (*read)(const Record&, const ScorerShape&);
-};
-
-#define RPENSEMBLE_ENTRY(kind, fields) {#kind, fit_##kind, read_##kind},
-constexpr LearnerKind kKinds[] = {RPENSEMBLE_LEARNER_RECORDS(RPENSEMBLE_ENTRY)};
-
-}  // namespace
-
-LearnerFit fit_learner(std::string_view kind, const TrainingSet& set,
-                       const LearnerSettings& settings, Job& job) {
-  return find_kind(kKinds, kind)->fit(set, settings, job);
+RowMatrix PlainLearner::held_out_scores(const TrainingSet& set, Index split, Key key,
+                                        Job& job) const {
+  return set.score(*fit(set, split, key, job), set.problem.splits[split].test, job);
 }
 
-SharedScorer read_scorer(const Record& record, const ScorerShape& shape) {
-  const LearnerKind* kind = find_kind(kKinds, record.kind());
-  return kind != nullptr ? kind->read(record, shape) : nullptr;
+LearnerFit PlainLearner::cross_fit(const TrainingSet& set, Draw draw, Job& job) const {
+  const Problem& problem = set.problem;
+  const Index n_splits = problem.n_splits();
+  // The fit to all rows goes first, so that what the splits share is made on all threads.
+  LearnerFit result = {fit(set, n_splits, derive(draw.key, n_splits), job), HeldOut(problem)};
+  if (!problem.cross_fitted()) return result;
+  const Index cells =
+      problem.n_rows() * (set.features.n_features() + std::ssize(problem.reference));
+  job.for_each_in_order(
+      n_splits, n_splits, static_cast<double>(n_splits * cells),
+      [&](Index split, Index) { return held_out_scores(set, split, derive(draw.key, split), job); },
+      [&](Index split, const RowMatrix& scores) {
+        result.held_out.add(problem.splits[split].test, scores);
+      });
+  return result;
 }
 
 }  // namespace rpensemble::detail

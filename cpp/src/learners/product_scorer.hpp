@@ -6,9 +6,6 @@
 
 namespace rpensemble::detail {
 
-/// The mean products of the reference rows with each other, made once for a set of features.
-const RowMatrix& reference_gram(const TrainingSet& set, Job& job);
-
 /// As ReferenceFeatures::multiply writes them.
 struct Products {
   const float* values;
@@ -21,10 +18,12 @@ struct Products {
 
 class ProductScorer : public Scorer {
  public:
-  explicit ProductScorer(const ScorerShape& shape) : shape_(shape) {}
+  explicit ProductScorer(const ScorerShape& shape) : shape_(shape) {
+    require_stored(shape.n_reference_rows > 0, "reference rows");
+  }
 
   virtual void evaluate(const Products& products, const ScoreTable& out) const = 0;
-  /// For the first row: the slopes of each class's score in its products and, in a last column, in
+  /// For the first row: the slopes of each output in its products and, in a last column, in
   /// its square.
   [[nodiscard]] virtual Eigen::MatrixXd gradients(const Products& products) const = 0;
 
@@ -38,10 +37,12 @@ class ProductScorer : public Scorer {
   ScorerShape shape_;
 };
 
-/// Fits a scorer to the reference rows at these places, which have these labels.
-using FitToReference = std::function<std::shared_ptr<const ProductScorer>(
-    const ScorerShape&, const Rows& places, const std::vector<int>& y, Job&)>;
+/// The reference rows that a split trains on, and their places among all the reference rows.
+struct TrainedReference {
+  TrainedReference(const TrainingSet& set, Index split);
 
-LearnerFit cross_fit_products(const TrainingSet& set, const FitToReference& fit, Job& job);
+  Rows rows;
+  Rows places;
+};
 
 }  // namespace rpensemble::detail

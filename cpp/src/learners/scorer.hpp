@@ -1,21 +1,14 @@
-// A fitted learner, which gives each new row a score for each class.
+// A fitted learner, which gives each new row a score for each output.
 #pragma once
 
 #include <vector>
 
-#include "format/record.hpp"
+#include "study/link.hpp"
 #include "support/buffer.hpp"
 #include "support/job.hpp"
 #include "support/once.hpp"
 
 namespace rpensemble::detail {
-
-enum class ScoreKind : std::uint8_t {
-  vote_shares,
-  probabilities,
-  log_odds,  ///< including the classes' frequencies
-  margins,   ///< on any scale, and as if the classes were equally frequent
-};
 
 /// The model's reference rows (Problem::reference) under one transform.
 struct ReferenceFeatures {
@@ -29,6 +22,8 @@ struct ReferenceFeatures {
   /// features x stride
   const float* columns = nullptr;
   std::vector<float> mean_squares;
+  /// What `columns` points into, if nothing else keeps it.
+  std::shared_ptr<const void> storage;
 };
 
 /// The layouts of new rows that a scorer reads.
@@ -63,7 +58,7 @@ struct Tile {
   Cache cache;
 };
 
-/// Where the score of row i for class k goes: values[i * stride + k].
+/// Where the score of row i for output k goes: values[i * stride + k].
 struct ScoreTable {
   [[nodiscard]] double* row(Index i) const { return values + i * stride; }
 
@@ -86,7 +81,7 @@ struct Comparison {
 /// What a scorer's record is checked against.
 struct ScorerShape {
   Index n_features;
-  Index n_classes;
+  Index n_outputs;
   Index n_reference_rows;
 };
 
@@ -106,12 +101,13 @@ class Scorer {
   virtual void prepare(Job& /*job*/) const {}
   /// A row's scores depend on no other row of the tile.
   virtual void score(const Tile& tile, const ScoreTable& out, Job& job) const = 0;
-  /// Each feature's part, as features x classes, in the row's scores less the backgrounds' mean.
-  /// Only the differences between its classes are defined.
+  /// Each feature's part, as features x outputs, in the row's scores less the backgrounds' mean.
+  /// For classes, only their differences are defined.
   [[nodiscard]] virtual std::vector<double> attribute(const Comparison& comparison,
                                                       Job& job) const = 0;
-  /// How far the scores move with a change of 1 in each feature, on any scale. Empty if it is left
-  /// to `attribute` to say.
+  /// Otherwise it is left to `attribute`, and to reference rows, to say which features matter.
+  [[nodiscard]] virtual bool knows_slopes() const { return false; }
+  /// How far the scores move with a change of 1 in each feature, on any scale.
   [[nodiscard]] virtual std::vector<double> slopes(Job& /*job*/) const { return {}; }
 
   [[nodiscard]] virtual Record record() const = 0;

@@ -39,7 +39,7 @@ void TileLayout::fill(Tile& tile, const float* rows, Index n, const ReferenceFea
     rows = picked;
   }
   // An odd number of cache lines, so that the columns do not evict each other.
-  tile.stride = (ceil_div(n, kernels::kMaxLanes) | 1) * kernels::kMaxLanes;
+  tile.stride = (ceil_div(n, kernels::kPadding) | 1) * kernels::kPadding;
   float* columns = room(scratch.columns, count * tile.stride);
   kernels::active().transpose(rows, count, n, count, columns, tile.stride);
   tile.columns = columns;

@@ -1,20 +1,24 @@
 // The stages of an AutoProjectionClassifier's fit.
 #pragma once
 
-#include "models/auto_families.hpp"
+#include "models/auto_catalogue.hpp"
 #include "rpensemble/auto_projection.hpp"
 
 namespace rpensemble::detail {
 
+/// The exact learners solve systems in the reference rows. That is cheap beside the products of
+/// long rows, so wide data get more.
+inline Index count_reference_rows(Index n_columns) {
+  return std::clamp<Index>(n_columns / 2, 500, 1000);
+}
+
 /// The folds and the reference rows, for a model that reads so many columns.
-Problem auto_problem(const DistinctRows& rows, const CrossValidation& cv, Key seed,
-                     Index n_columns);
+Problem auto_problem(const Study& study, const CrossValidation& cv, Key seed, Index n_columns);
 
 struct AutoFit {
-  [[nodiscard]] StackFit stack(const Problem& problem, const DistinctRows& rows,
-                               const std::vector<double>& costs, Job& job) const {
-    return build_stack(make_calibrator(problem, fits, plan.combination, job), fits, rows, costs, {},
-                       job);
+  [[nodiscard]] StackFit stack(const Problem& problem, const SharedResponse& response,
+                               Job& job) const {
+    return build_stack(Calibrator(problem, fits, plan.combination, job), fits, response, {}, job);
   }
 
   AutoPlan plan;

@@ -1,10 +1,9 @@
 #include "models/auto_panel.hpp"
 
-#include <algorithm>
-
 #include "inference/forward_selection.hpp"
 #include "stack/importances.hpp"
 #include "stack/reference_choice.hpp"
+#include "study/outcomes/classes.hpp"
 
 namespace rpensemble::detail {
 namespace {
@@ -15,49 +14,45 @@ struct Choice {
 };
 
 /// From a whole fit to some rows, and its importances.
-Choice choose_panel(const MatrixView& X, const Labels& labels, const AutoProjectionOptions& options,
+Choice choose_panel(const MatrixView& X, const Study& study, const AutoProjectionOptions& options,
                     Job& job) {
-  const DistinctRows rows(X, labels, job);
-  const Problem problem = auto_problem(rows, {}, options.seed, X.n_columns);
-  const AutoFit fit = fit_auto(rows.X(), problem, options, job);
-  Stack stack = fit.stack(problem, rows, problem.costs, job).stack;
-  keep_reference(stack, rows.X(), problem, rows, false, job);
+  const Problem problem = auto_problem(study, {}, options.seed, X.n_columns);
+  const AutoFit fit = fit_auto(X, problem, options, job);
+  Stack stack = fit.stack(problem, class_probabilities(problem.costs), job).stack;
+  keep_reference(stack, X, problem, false, job);
   const std::vector<double> importances = column_importances(Predictor(std::move(stack), job), job);
-  return {select_forward(X, labels, importances, options.max_features.value(), job),
+  return {select_forward(X, study, numbers_below(X.n_rows), importances,
+                         options.max_features.value(), job),
           fit.plan.traits};
 }
 
-/// Adds one split's held-out scores to the families, from a panel chosen without its test rows.
-/// Returns false for each family that this panel does not suit.
-std::vector<bool> score_split(const MatrixView& X, const Problem& problem, Index split,
-                              const AutoProjectionOptions& options, AutoFit& whole, Job& job) {
-  const Rows& train = problem.splits[split].train;
-  const Rows panel =
-      choose_panel(OwnedMatrix(X, train).view(), Labels(problem.labels, train), options, job).panel;
-  const OwnedMatrix columns = OwnedMatrix::of_columns(X, panel);
-  Problem alone(problem.labels, problem.costs);
-  alone.splits = {problem.splits[split]};
-  alone.reference = problem.reference;
-  AutoPlan plan =
-      plan_families(columns.view(), alone, options.effort / static_cast<double>(problem.n_splits()),
-                    derive(options.seed, Stream::panel, split), job, whole.plan.traits);
-  for (Family& family : plan.families) family.race_cost = 0;
-  const std::vector<FamilyFit> fits = fit_families(columns.view(), alone, plan, job);
-
-  std::vector<bool> suited;
-  std::vector<double> scores(problem.n_classes());
-  for (std::size_t m = 0; m < whole.fits.size(); ++m) {
-    const auto own = std::ranges::find(plan.families, whole.plan.families[m].name, &Family::name);
-    suited.push_back(own != plan.families.end());
-    if (!suited.back()) continue;
-    for (const Index row : problem.splits[split].test) {
-      for (const int half : {0, 1}) {
-        fits[own - plan.families.begin()].held_out.half_mean(row, half, scores.data());
-        whole.fits[m].held_out.add(split, half, row, scores.data(), 1);
-      }
+/// Held-out scores from the panel that `choose` gives for each split. The families are those that
+/// suit every panel, by name.
+std::map<std::string, FamilyFit> cross_fit_panels(const MatrixView& X, const Problem& problem,
+                                                  const AutoProjectionOptions& options,
+                                                  const DataTraits& traits,
+                                                  const std::function<Rows(Index, Job&)>& choose,
+                                                  Job& job) {
+  std::map<std::string, FamilyFit> result;
+  for (Index split = 0; split < problem.n_splits(); ++split) {
+    Job part = job.part(1);
+    const OwnedMatrix columns = OwnedMatrix::of_columns(X, choose(split, part));
+    Problem alone(problem.study, {problem.splits[split]});
+    alone.reference = problem.reference;
+    const Plan plan = plan_families(columns.view(), alone,
+                                    options.effort / static_cast<double>(problem.n_splits()),
+                                    derive(options.seed, Stream::panel, split), part, traits);
+    const std::vector<FamilyFit> fits = fit_families(columns.view(), alone, plan, part);
+    const Rows& test = problem.splits[split].test;
+    std::map<std::string, FamilyFit> earlier = std::exchange(result, {});
+    for (std::size_t m = 0; m < fits.size(); ++m) {
+      if (split == 0) earlier[plan.families[m].name] = {{fits[m].scorer, HeldOut(problem)}};
+      if (auto known = earlier.extract(plan.families[m].name))
+        result.insert(std::move(known))
+            .position->second.held_out.add(test, fits[m].held_out.scores(test));
     }
   }
-  return suited;
+  return result;
 }
 
 }  // namespace
@@ -66,31 +61,61 @@ AutoFit fit_panel(const MatrixView& X, const Problem& problem, const AutoProject
                   Job& job) {
   job.plan(problem.n_splits() + 1);
   Job first = job.part(1);
-  auto [panel, traits] = choose_panel(X, problem.labels, options, first);
-  traits.ordered = false;
+  auto [panel, traits] =
+      choose_panel(X, problem.study.subset(numbers_below(X.n_rows)), options, first);
   const OwnedMatrix columns = OwnedMatrix::of_columns(X, panel);
   AutoFit fit = {
       plan_families(columns.view(), problem, options.effort, options.seed, first, traits),
       {},
       std::move(panel)};
-  for (Family& family : fit.plan.families) family.race_cost = 0;
   fit.fits = fit_families(columns.view(), problem, fit.plan, first);
   if (!problem.cross_fitted()) return fit;
 
-  for (FamilyFit& family : fit.fits) family.held_out = HeldOut(problem);
-  for (Index split = 0; split < problem.n_splits(); ++split) {
-    Job part = job.part(1);
-    const std::vector<bool> suited = score_split(X, problem, split, options, fit, part);
-    require(std::ranges::count(suited, true) > 0,
-            "The best columns are constant in some folds, and vary only in their gaps in others. "
-            "Raise max_features, or add rows.");
-    for (Index m = std::ssize(suited); m-- > 0;) {
-      if (suited[m]) continue;
+  const auto choose = [&](Index split, Job& part) {
+    const Rows& train = problem.splits[split].train;
+    return choose_panel(OwnedMatrix(X, train).view(), problem.study.subset(train), options, part)
+        .panel;
+  };
+  auto by_name = cross_fit_panels(X, problem, options, fit.plan.traits, choose, job);
+  for (Index m = std::ssize(fit.fits); m-- > 0;) {
+    if (const auto found = by_name.extract(fit.plan.families[m].name)) {
+      fit.fits[m].held_out = std::move(found.mapped().held_out);
+    } else {
       fit.fits.erase(fit.fits.begin() + m);
       fit.plan.families.erase(fit.plan.families.begin() + m);
     }
   }
+  require(!fit.fits.empty(),
+          "The best columns are constant in some folds, and vary only in their gaps in others. "
+          "Raise max_features, or add rows.");
   return fit;
+}
+
+std::vector<double> score_labelings_by_panels(const MatrixView& X,
+                                              const std::vector<Problem>& problems,
+                                              const AutoProjectionOptions& options, Job& job) {
+  const AutoPlan plan = plan_families(X, problems[0], options.effort, options.seed, job);
+  const Features features(X, plan.transforms[0], job);
+  std::vector<double> strengths(problems.size());
+  job.plan(std::ssize(problems) * problems[0].n_splits());
+  job.for_each(std::ssize(problems), Threads::all, [&](Index i, Index) {
+    const Problem& problem = problems[i];
+    const TrainingSet set(features, problem);
+    const auto choose = [&](Index split, Job& part) {
+      std::vector<double> merits = set.screen(Screening::means_and_variances, 1, split, part);
+      for (double& merit : merits) merit += 1e-9;
+      std::vector<double> by_column(X.n_columns);
+      features.transform()->scaler->add_by_column(merits, by_column);
+      return select_forward(X, problem.study, problem.splits[split].train, by_column,
+                            options.max_features.value(), part);
+    };
+    std::vector<FamilyFit> fits;
+    for (auto& [name, fit] : cross_fit_panels(X, problem, options, plan.traits, choose, job))
+      fits.push_back(std::move(fit));
+    if (problem.cross_fitted() && !fits.empty())
+      strengths[i] = Calibrator(problem, fits, Combination::best, job).gain(job);
+  });
+  return strengths;
 }
 
 }  // namespace rpensemble::detail

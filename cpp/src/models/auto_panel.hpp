@@ -10,4 +10,10 @@ namespace rpensemble::detail {
 AutoFit fit_panel(const MatrixView& X, const Problem& problem, const AutoProjectionOptions& options,
                   Job& job);
 
+/// As signal_strengths. A whole fit to choose each panel would be far too slow, so importances are
+/// replaced by one-feature statistics.
+std::vector<double> score_labelings_by_panels(const MatrixView& X,
+                                              const std::vector<Problem>& problems,
+                                              const AutoProjectionOptions& options, Job& job);
+
 }  // namespace rpensemble::detail

@@ -79,19 +79,21 @@ AutoProjectionClassifier AutoProjectionClassifier::fit(const TrainingData& data,
   const bool has_panel = options.max_features.value_or(kMostColumns) < data.X.n_columns;
   // A panel's fits are to parts of the data, which workers do not have.
   Job job(has_panel ? Execution{execution.n_threads, execution.on_progress} : execution);
-  const DistinctRows rows(data.X, Labels(data, true, job), job);
-  const std::vector<double> costs = rows.costs(options.class_weight);
-  const Problem problem = auto_problem(rows, options.cv, options.seed,
+  const DistinctRows rows(data.X, study_of_classes(data, true, job), job);
+  // The families estimate plain probabilities; the costs multiply only the result.
+  const SharedResponse response =
+      class_probabilities(class_costs(rows.study, options.class_weight));
+  const Problem problem = auto_problem(rows.study, options.cv, options.seed,
                                        has_panel ? options.max_features.value() : data.X.n_columns);
-  const AutoFit fit = has_panel ? fit_panel(rows.X(), problem, options, job)
-                                : fit_auto(rows.X(), problem, options, job);
-  StackFit result = fit.stack(problem, rows, costs, job);
+  const AutoFit fit = has_panel ? fit_panel(rows.X, problem, options, job)
+                                : fit_auto(rows.X, problem, options, job);
+  StackFit result = fit.stack(problem, response, job);
 
-  auto model = std::make_shared<AutoModel>(Description(data, rows.labels()));
+  auto model = std::make_shared<AutoModel>(Description(data, rows.study));
   model->stack = std::move(result.stack);
   model->panel = fit.panel;
-  model->on_panel({rows.X(), false}, [&](const CheckedRows& own) {
-    keep_reference(model->stack, own.X, problem, rows, fit.plan.traits.ordered, job);
+  model->on_panel({rows.X, false}, [&](const CheckedRows& panel) {
+    keep_reference(model->stack, panel.X, problem, fit.plan.traits.ordered, job);
   });
   for (std::size_t m = 0; m < fit.fits.size(); ++m) {
     model->families.push_back({fit.plan.families[m].name, result.errors[m], result.shares[m]});
@@ -105,11 +107,16 @@ std::vector<double> signal_strengths(const TrainingData& data, const Labelings& 
   using namespace detail;
   check_options(options);
   Job job(execution);
-  const DistinctRows rows(data.X, Labels(data, true, job), job);
-  const Problem problem = auto_problem(rows, {}, options.seed, data.X.n_columns);
-  return score_labelings(rows, labelings,
-                         plan_families(rows.X(), problem, options.effort, options.seed, job),
-                         kTrialEffort / 2, std::ssize(problem.reference), options.seed, job);
+  const DistinctRows rows(data.X, study_of_classes(data, true, job), job);
+  const Index width = std::min(options.max_features.value_or(kMostColumns), data.X.n_columns);
+  const std::vector<Problem> problems = labelled_problems(
+      rows.study, labelings, options.cv, count_reference_rows(width), options.seed);
+  if (problems.empty()) return {};
+  AutoProjectionOptions brief = options;
+  brief.effort *= kPilotEffort / 2;
+  if (width < data.X.n_columns) return score_labelings_by_panels(rows.X, problems, brief, job);
+  return score_labelings(rows.X, problems,
+                         plan_families(rows.X, problems[0], brief.effort, options.seed, job), job);
 }
 
 std::vector<bool> AutoProjectionClassifier::support() const {

@@ -24,11 +24,10 @@ Index Classifier::n_features() const { return model_->n_features; }
 const std::vector<std::string>& Classifier::class_names() const { return model_->class_names; }
 const std::vector<std::string>& Classifier::feature_names() const { return model_->feature_names; }
 
-std::vector<double> Classifier::predict_proba(const MatrixView& X,
-                                              const Execution& execution) const {
+Array<double> Classifier::predict_proba(const MatrixView& X, const Execution& execution) const {
   detail::Job job(execution);
   const detail::CheckedRows rows = model_->check_rows(X, job);
-  std::vector<double> proba(X.n_rows * n_classes());
+  Array<double> proba(X.n_rows, n_classes());
   model_->predict_proba(rows, proba.data(), job);
   return proba;
 }

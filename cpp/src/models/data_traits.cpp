@@ -33,16 +33,14 @@ DataTraits::DataTraits(const MatrixView& X, const std::vector<ColumnSummary>& su
   const Index n_pairs = std::min(kPairs, p / 2);
   for (Index i = 0; i < 2 * n_pairs; ++i)
     columns.push_back(scaler.columns()[i / 2 * p / n_pairs + i % 2]);
-  Rows rows(std::min<Index>(X.n_rows, 200));
-  for (Index i = 0; i < std::ssize(rows); ++i)
-    rows[i] = static_cast<std::int32_t>(i * X.n_rows / std::ssize(rows));
+  const Rows rows = evenly_below(X.n_rows, 200);
   Eigen::MatrixXd Z(rows.size(), columns.size());
-  job.for_each(std::ssize(rows), 0, [&](Index i, Index) {
+  job.for_each(std::ssize(rows), Threads::one, [&](Index i, Index) {
     const OwnedMatrix row = OwnedMatrix::of_columns(row_range(X, rows[i], rows[i] + 1), columns);
     for (Index j = 0; j < Z.cols(); ++j) {
-      const ColumnSummary& own = summaries[columns[j]];
-      const double value = std::clamp(row.view().at(0, j), own.low.edge, own.high.edge);
-      Z(i, j) = std::isnan(value) ? 0 : (value / 2 - own.mean / 2) / own.deviation;
+      const ColumnSummary& column = summaries[columns[j]];
+      const double value = std::clamp(row.view().at(0, j), column.low.edge, column.high.edge);
+      Z(i, j) = std::isnan(value) ? 0 : (value / 2 - column.mean / 2) / column.deviation;
     }
   });
   Z.colwise().normalize();

@@ -1,6 +1,5 @@
 #include "models/ensemble_model.hpp"
 
-#include "stack/estimate.hpp"
 #include "stack/importances.hpp"
 
 namespace rpensemble {
@@ -10,38 +9,35 @@ const Predictor& EnsembleModel::predictor(Job& job) const {
   return predictor_.get_without_waiting([&] { return Predictor(stack, job); });
 }
 
-void EnsembleModel::logits(const CheckedRows& rows, double* out, Job& job) const {
-  predictor(job).logits(rows.X, out, job);
-  if (!rows.has_gaps || !stack.reference) return;
-  const GapFiller& filler = gap_filler(job);
-  std::vector<Index> unusual;
-  job.for_each(rows.X.n_rows, 0, [&](Index row, Index) {
-    if (filler.is_unusual(rows.X, row)) unusual.push_back(row);
-  });
-  filler.predict(rows.X, unusual, out, job);
-}
-
 const GapFiller& EnsembleModel::gap_filler(Job& job) const {
   return gap_filler_.get_without_waiting([&] { return GapFiller(predictor(job), job); });
 }
 
 void EnsembleModel::probabilities(const CheckedRows& rows, double* proba, Job& job) const {
   if (rows.has_gaps) {
-    logits(rows, proba, job);
+    predictor(job).outputs(rows.X, proba, job);
+    if (stack.reference) {
+      const GapFiller& filler = gap_filler(job);
+      std::vector<Index> unusual;
+      job.for_each(rows.X.n_rows, Threads::one, [&](Index row, Index) {
+        if (filler.is_unusual(rows.X, row)) unusual.push_back(row);
+      });
+      filler.predict(rows.X, unusual, proba, job);
+    }
     for (Index i = 0; i < rows.X.n_rows; ++i)
-      to_probabilities(std::span(proba + i * n_classes, n_classes), stack.costs);
+      stack.response->apply(std::span(proba + i * n_classes, n_classes));
     return;
   }
   const Index width = std::ssize(stack.families) * n_classes;
   const auto finish = [&](Index first, Index n, double* scores) {
     for (Index i = 0; i < n; ++i)
-      stack.to_proba(scores + i * width, proba + (first + i) * n_classes);
+      stack.to_prediction(scores + i * width, proba + (first + i) * n_classes);
   };
   predictor(job).score(rows.X, finish, job);
 }
 
 void EnsembleModel::predict_proba(const CheckedRows& rows, double* proba, Job& job) const {
-  on_panel(rows, [&](const CheckedRows& own) { probabilities(own, proba, job); });
+  on_panel(rows, [&](const CheckedRows& read) { probabilities(read, proba, job); });
 }
 
 void EnsembleModel::require_reference(std::string_view what) const {
@@ -57,17 +53,17 @@ Explanation EnsembleModel::explain(const CheckedRows& rows, Job& job) const {
   Explanation result = {{}, explainer.base_values()};
   const Index n_outputs = std::ssize(result.base_values);
   const Index n = rows.X.n_rows;
-  result.values.resize(n * n_features * n_outputs);
-  on_panel(rows, [&](const CheckedRows& own) {
+  result.values = {std::vector<double>(n * n_features * n_outputs), {n, n_features, n_outputs}};
+  on_panel(rows, [&](const CheckedRows& read) {
     std::vector<double> proba(n * n_classes);
-    probabilities(own, proba.data(), job);
-    const GapFiller* filler = own.has_gaps ? &gap_filler(job) : nullptr;
+    probabilities(read, proba.data(), job);
+    const GapFiller* filler = read.has_gaps ? &gap_filler(job) : nullptr;
     job.for_each(
-        n, predictor(job).thread_safe() ? 1e6 * static_cast<double>(n) : 0, [&](Index i, Index) {
+        n, predictor(job).thread_safe() ? Threads::all : Threads::one, [&](Index i, Index) {
           const std::vector<double> values =
-              explainer.explain(row_range(own.X, i, i + 1), &proba[i * n_classes],
-                                filler != nullptr && filler->is_unusual(own.X, i), job);
-          for (Index j = 0; j < own.X.n_columns; ++j) {
+              explainer.explain(row_range(read.X, i, i + 1), &proba[i * n_classes],
+                                filler != nullptr && filler->is_unusual(read.X, i), job);
+          for (Index j = 0; j < read.X.n_columns; ++j) {
             std::copy_n(
                 &values[j * n_outputs], n_outputs,
                 &result.values[(i * n_features + (panel.empty() ? j : panel[j])) * n_outputs]);
@@ -84,22 +80,22 @@ std::vector<double> EnsembleModel::typicality(const CheckedRows& rows, Job& job)
           "threshold='cross_fit'.");
   const Typicality& measure =
       typicality_.get_without_waiting([&] { return Typicality(stack, job); });
-  return on_panel(rows, [&](const CheckedRows& own) {
-    std::vector<double> proba(own.X.n_rows * n_classes);
-    probabilities(own, proba.data(), job);
-    return measure.p_values(own.X, proba, job);
+  return on_panel(rows, [&](const CheckedRows& read) {
+    std::vector<double> proba(read.X.n_rows * n_classes);
+    probabilities(read, proba.data(), job);
+    return measure.p_values(read.X, proba, job);
   });
 }
 
 }  // namespace detail
 
 std::vector<double> ProjectionEnsemble::feature_importances(const Execution& execution) const {
-  const auto& own = static_cast<const detail::EnsembleModel&>(model());
+  const auto& fitted = static_cast<const detail::EnsembleModel&>(model());
   detail::Job job(execution);
-  std::vector<double> importances = detail::column_importances(own.predictor(job), job);
-  if (own.panel.empty()) return importances;
+  std::vector<double> importances = detail::column_importances(fitted.predictor(job), job);
+  if (fitted.panel.empty()) return importances;
   std::vector<double> by_column(n_features());
-  for (std::size_t i = 0; i < own.panel.size(); ++i) by_column[own.panel[i]] = importances[i];
+  for (std::size_t i = 0; i < fitted.panel.size(); ++i) by_column[fitted.panel[i]] = importances[i];
   return by_column;
 }
 

@@ -13,8 +13,6 @@ class EnsembleModel : public Model {
   using Model::Model;
 
   void predict_proba(const CheckedRows& rows, double* proba, Job& job) const override;
-  /// Rows x classes, as Stack::to_logits, for rows of the stack's own columns.
-  void logits(const CheckedRows& rows, double* out, Job& job) const;
   /// Made at the first prediction, so that a model that is only saved stays small.
   [[nodiscard]] const Predictor& predictor(Job& job) const;
 

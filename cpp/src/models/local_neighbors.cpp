@@ -143,15 +143,15 @@ std::vector<double> held_out_crowding(const LocalModel& model, const MatrixView&
 }
 
 /// The grid runs from one neighbour at the mode to all of them; B is not rescaled afterwards.
-double cross_validated_scale(LocalModel& model, const MatrixView& X, const Labels& labels,
+double cross_validated_scale(LocalModel& model, const MatrixView& X, const Study& study,
                              const LocalNeighborsOptions& options, Job& job) {
-  const Index n = labels.n_rows();
+  const Index n = study.n_rows();
   const double exponent = model.exponent();
   const double largest = largest_size(n, 1, exponent);
   std::vector<double> grid = make_grid(1, largest, n);
   for (double& scale : grid) scale /= std::pow(static_cast<double>(n), exponent);
-  const Validation validation(model.neighborhood, X, labels, options.cv, options.seed,
-                              local_size(largest, n), job);
+  const Validation validation(model.neighborhood, study.with_copies_in(X, job), options.cv,
+                              options.seed, local_size(largest, n));
   const std::vector<double> crowding = held_out_crowding(model, X, validation.splits(), job);
   const auto unit = [&](Index row, Index n_train) {
     return std::pow(static_cast<double>(n_train), exponent) * crowding[row];
@@ -162,9 +162,9 @@ double cross_validated_scale(LocalModel& model, const MatrixView& X, const Label
   const auto count_votes = [&](const ClassCounts& class_counts, const Nearest& nearest, Index row,
                                Index n_train, double* votes, Index* sizes) {
     const std::span ks(sizes, grid.size());
-    const double own = unit(row, n_train);
+    const double size = unit(row, n_train);
     std::ranges::transform(grid, ks.begin(),
-                           [&](double scale) { return local_size(scale * own, n_train); });
+                           [&](double scale) { return local_size(scale * size, n_train); });
     class_counts.count(nearest, ks, votes);
   };
   model.curve = validation.score(grid, reach, count_votes, job);
@@ -203,12 +203,12 @@ LocalNeighborsClassifier LocalNeighborsClassifier::fit(const TrainingData& data,
   require_positive("k_scale", options.k_scale);
   require_positive("density_max", options.density_max);
   Job job(execution);
-  const Labels labels(data, false, job);
-  auto model = std::make_shared<LocalModel>(Description(data, labels));
-  model->neighborhood = Neighborhood(data.X, labels, options.scaling, options.class_weight, job);
+  const Study study = study_of_classes(data, false, job);
+  auto model = std::make_shared<LocalModel>(Description(data, study));
+  model->neighborhood = Neighborhood(data.X, study, options.scaling, options.class_weight, job);
   fit_density(*model, data.X, options, job);
   model->k_scale = options.k_scale ? *options.k_scale
-                                   : cross_validated_scale(*model, data.X, labels, options, job);
+                                   : cross_validated_scale(*model, data.X, study, options, job);
   return LocalNeighborsClassifier(Classifier(model));
 }
 

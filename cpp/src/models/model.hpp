@@ -5,9 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "data/labels.hpp"
-#include "data/matrix.hpp"
-#include "format/record.hpp"
+#include "study/outcomes/classes.hpp"
+#include "support/votes.hpp"
 
 namespace rpensemble::detail {
 
@@ -19,9 +18,9 @@ struct CheckedRows {
 
 /// What every model knows of its training data.
 struct Description {
-  Description(const TrainingData& data, const Labels& labels)
+  Description(const TrainingData& data, const Study& study)
       : n_features(data.X.n_columns),
-        n_classes(labels.n_classes()),
+        n_classes(study.levels().count()),
         class_names(data.class_names),
         feature_names(data.feature_names) {}
   explicit Description(const Record& model);

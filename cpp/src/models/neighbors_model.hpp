@@ -19,12 +19,12 @@ struct NeighborsModel : Model {
 
   /// The model's record, with what both kinds hold.
   [[nodiscard]] Record start_record() const {
-    Record own = neighborhood.record();
-    own.set("candidates", curve.candidates)
+    Record rows = neighborhood.record();
+    rows.set("candidates", curve.candidates)
         .set("errors", curve.errors)
         .set("n_held_out", curve.n_held_out);
     Record model{std::string(kind())};
-    model.set("neighborhood", std::move(own));
+    model.set("neighborhood", std::move(rows));
     return model;
   }
 

@@ -1,15 +1,16 @@
 // Fitting a RandomProjectionClassifier: a stack of one family, or of the best of a list.
 #include <algorithm>
 
+#include "ensemble/learner.hpp"
 #include "format/archive.hpp"
 #include "format/checksum.hpp"
 #include "inference/labelings.hpp"
+#include "models/monte_carlo.hpp"
 #include "models/random_projection_model.hpp"
 #include "models/random_projection_options.hpp"
+#include "models/threshold.hpp"
 #include "stack/driver.hpp"
-#include "stack/monte_carlo.hpp"
 #include "stack/reference_choice.hpp"
-#include "stack/threshold.hpp"
 
 namespace rpensemble {
 namespace detail {
@@ -29,14 +30,13 @@ class RandomProjectionFit {
                       const RandomProjectionModel* earlier, const Execution& execution)
       : options_(options),
         job_(execution),
-        rows_(data.X, Labels(data, false, job_), job_),
-        costs_(rows_.costs(options.class_weight)),
-        model_(std::make_shared<RandomProjectionModel>(Description(data, rows_.labels()))),
+        rows_(data.X, study_of_classes(data, false, job_), job_),
+        costs_(class_costs(rows_.study, options.class_weight)),
+        model_(std::make_shared<RandomProjectionModel>(Description(data, rows_.study))),
         enumerates_(find_sampler(options.projection).enumerate != nullptr) {
-    check_options(options, rows_.labels(), data.X.n_columns);
+    check_options(options, rows_.study, data.X.n_columns);
     model_->seed = earlier != nullptr ? earlier->seed : options.seed;
-    const std::vector<ColumnSummary> summaries =
-        summarise_columns(rows_.X(), options.scaling, job_);
+    const std::vector<ColumnSummary> summaries = summarise_columns(rows_.X, options.scaling, job_);
     scale(summaries);
     list_trials();
     if (options.threshold == Threshold::cross_fit || settings_.size() > 1) make_folds();
@@ -57,16 +57,19 @@ class RandomProjectionFit {
     // A few dozen blocks already show whether there is a signal.
     constexpr double kFewestBlocks = 40;
     if (!folds_) make_folds();
-    const Plan plan = plan_trials(folds_.value(), numbers_below(std::ssize(settings_)));
+    Plan plan = plan_trials(folds_.value(), numbers_below(std::ssize(settings_)));
     const double effort =
-        std::clamp(kFewestBlocks / static_cast<double>(settings_[0].n_blocks), kTrialEffort, 1.0);
-    return score_labelings(rows_, labelings, plan, effort, 0, options_.seed, job_);
+        std::clamp(kFewestBlocks / static_cast<double>(settings_[0].n_blocks), kPilotEffort, 1.0);
+    for (Family& family : plan.families) family.draw.effort = effort;
+    return score_labelings(rows_.X,
+                           labelled_problems(rows_.study, labelings, options_.cv, 0, options_.seed),
+                           plan, job_);
   }
 
  private:
   void scale(const std::vector<ColumnSummary>& summaries) {
-    scaler_ = std::make_shared<Scaler>(summaries, options_.scaling, rows_.X().n_rows);
-    require_features(scaler_->n_features(), rows_.X());
+    scaler_ = std::make_shared<Scaler>(summaries, options_.scaling, rows_.X.n_rows);
+    require_features(scaler_->n_features(), rows_.X);
     for (const ColumnSummary& summary : summaries) {
       const auto [center, scale] = Scaler::units_of(summary, options_.scaling);
       model_->center.push_back(center);
@@ -77,9 +80,9 @@ class RandomProjectionFit {
   void list_trials() {
     const Index p = scaler_->n_features();
     for (Index i = 0; i < std::ssize(options_.base); ++i) {
-      for (const Index d : dimensions(options_, rows_.labels(), p)) {
+      for (const Index d : dimensions(options_, rows_.study, p)) {
         settings_.push_back(
-            make_settings(options_, options_.base[i], d, rows_.labels(), p, model_->seed));
+            make_settings(options_, options_.base[i], d, rows_.study, p, model_->seed));
         model_->trials.push_back({i, options_.base[i].name, d, {}});
       }
     }
@@ -88,25 +91,27 @@ class RandomProjectionFit {
 
   void make_folds() {
     // Each split lists every projection anew, or learns from its own winners, so those want few.
-    Index repeats = enumerates_ || options_.n_rounds > 1 ? 1 : 2;
-    std::vector<Split> splits = rows_.splits(options_.cv, repeats, model_->seed);
-    folds_.emplace(rows_.labels(), costs_, std::move(splits), repeats, model_->seed);
+    const Index repeats = enumerates_ || options_.n_rounds > 1 ? 1 : 2;
+    folds_
+        .emplace(rows_.study, rows_.study.cross_fitting_splits(options_.cv, repeats, model_->seed))
+        .costs = costs_;
   }
 
   [[nodiscard]] std::uint32_t search_checksum(const std::vector<ColumnSummary>& summaries) const {
     return crc32(write_bytes([&](Writer& out) {
       Key digest = 0;
-      for (const ColumnSummary& own : summaries) {
-        digest = derive(digest, std::bit_cast<Key>(own.mean + own.deviation * own.fingerprint[0]));
+      for (const ColumnSummary& column : summaries) {
+        digest = derive(digest,
+                        std::bit_cast<Key>(column.mean + column.deviation * column.fingerprint[0]));
       }
-      out(digest, options_.scaling, rows_.labels().y, rows_.labels().groups, costs_,
+      out(digest, options_.scaling, rows_.study.levels().of_row, rows_.study.groups(), costs_,
           options_.projection, options_.threshold == Threshold::cross_fit);
       for (const Split& split : folds_ ? std::span(folds_->splits) : std::span<const Split>())
         out(split.train, split.test);
-      for (const EnsembleSettings& own : settings_) {
-        const BaseSpec& base = own.member.base;
-        out(base.name, base.d, base.n_neighbors, base.shrinkage, own.member.n_active, own.error,
-            own.validation_fraction, own.block_size, own.n_rounds);
+      for (const EnsembleSettings& trial : settings_) {
+        const BaseSpec& base = trial.member.base;
+        out(base.name, base.d, base.n_neighbors, base.shrinkage, trial.member.n_active, trial.error,
+            trial.validation_fraction, trial.block_size, trial.n_rounds);
       }
     }));
   }
@@ -138,14 +143,14 @@ class RandomProjectionFit {
                                       : settings_[i];
       // Listed projections are shared out anew when the number of blocks changes.
       if (!enumerates_) settings.searched = model_->searches[i];
-      plan.families.push_back({.ensemble = std::move(settings)});
+      plan.families.push_back({ensemble_with(std::move(settings))});
     }
     return plan;
   }
 
   std::vector<FamilyFit> fit_trials(const Problem& problem, const Rows& trials) {
     std::vector<FamilyFit> fits =
-        fit_families(rows_.X(), problem, plan_trials(problem, trials), job_);
+        fit_families(rows_.X, problem, plan_trials(problem, trials), job_);
     for (std::size_t i = 0; i < trials.size(); ++i) {
       const SearchReport& search = static_cast<const Ensemble&>(*fits[i].scorer).search();
       model_->trials[trials[i]].block_errors = search.errors;
@@ -158,9 +163,7 @@ class RandomProjectionFit {
   void add_blocks(const Problem& problem, std::int32_t trial, FamilyFit& fit) {
     Index& n_blocks = settings_[trial].n_blocks;
     while (!options_.n_blocks && !enumerates_ && n_blocks < kMostAutomaticBlocks) {
-      const Calibrator calibrator(problem, {&fit}, Combination::best, job_);
-      const double excess =
-          monte_carlo_error(calibrator, 0, fit.held_out, n_blocks, job_) / kNegligibleError;
+      const double excess = monte_carlo_error(problem, fit, n_blocks, job_) / kNegligibleError;
       if (excess <= 1) return;
       const auto wanted =
           static_cast<Index>(static_cast<double>(n_blocks) * std::clamp(excess, 1.25, 4.0));
@@ -173,43 +176,44 @@ class RandomProjectionFit {
     Problem& problem = folds_.value();
     std::vector<FamilyFit> fits = fit_trials(problem, numbers_below(std::ssize(settings_)));
     if (!chosen_ && fits.size() > 1) {
-      const Calibrator calibrator = make_calibrator(problem, fits, Combination::best, job_);
+      const Calibrator calibrator(problem, fits, Combination::best, job_);
       chosen_ = first_largest(calibrator.plausibilities(calibrator.fit_alone(job_)));
     }
     const auto trial = static_cast<std::int32_t>(chosen_.value_or(0));
     const bool keeps = options_.threshold == Threshold::cross_fit;
     if (keeps) add_blocks(problem, trial, fits[trial]);
-    StackFit result = build_stack(make_calibrator(problem, fits, Combination::best, job_), fits,
-                                  rows_, costs_, trial, job_);
+    StackFit result = build_stack(Calibrator(problem, fits, Combination::best, job_), fits,
+                                  class_probabilities(costs_), trial, job_);
     for (std::size_t i = 0; i < fits.size(); ++i) model_->trials[i].cv_error = result.errors[i];
     if (!keeps) {
       model_->searches.assign(fits.size(), {});
       return;
     }
     model_->stack = std::move(result.stack);
-    choose_reference(problem, kReferenceRows, model_->seed);
-    keep_reference(model_->stack, rows_.X(), problem, rows_, false, job_);
+    allow_for_unheard_blocks(problem, fits[trial], model_->stack);
+    problem.choose_reference(kReferenceRows, model_->seed);
+    keep_reference(model_->stack, rows_.X, problem, false, job_);
   }
 
   void fit_without_folds() {
-    Problem problem(rows_.labels(), costs_);
+    Problem problem(rows_.study);
+    problem.costs = costs_;
     const auto trial = static_cast<std::int32_t>(chosen_.value_or(0));
     FamilyFit fit = std::move(fit_trials(problem, {trial})[0]);
     add_blocks(problem, trial, fit);
-    const Index n_classes = problem.n_classes();
-    Stack& stack = model_->stack = {
-        .families = {{fit.transform, fit.scorer,
-                      Link::fit(ScoreKind::vote_shares, HeldOut(problem), problem.labels)}},
-        .offsets = std::vector<double>(n_classes),
-        .costs = costs_,
-        .vote_weights = options_.vote_weights};
+    Stack& stack =
+        model_->stack = {.families = {{fit.transform, fit.scorer,
+                                       rows_.study.outcome().link(ScoreKind::vote_shares, {}, {})}},
+                         .offsets = std::vector<double>(problem.n_outputs()),
+                         .response = class_probabilities(costs_),
+                         .vote_weights = options_.vote_weights};
     if (options_.threshold == Threshold::empirical) {
-      stack.vote_weights = empirical_vote_weights(fit.held_out, problem.labels, costs_);
+      stack.vote_weights = empirical_vote_weights(fit.held_out, problem);
     } else {
       normalise_votes(stack.vote_weights);
     }
-    choose_reference(problem, kBackgroundRows, model_->seed);
-    keep_reference(stack, rows_.X(), problem, rows_, false, job_);
+    problem.choose_reference(kBackgroundRows, model_->seed);
+    keep_reference(stack, rows_.X, problem, false, job_);
   }
 
   const RandomProjectionOptions& options_;

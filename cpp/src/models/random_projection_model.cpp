@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "ensemble/inspection.hpp"
-#include "stack/threshold.hpp"
+#include "models/threshold.hpp"
 
 namespace rpensemble {
 namespace detail {
@@ -108,38 +108,38 @@ using detail::require;
 RandomProjectionClassifier::RandomProjectionClassifier(const Classifier& model)
     : ProjectionEnsemble(model, detail::RandomProjectionModel::kKind) {}
 
-std::vector<double> RandomProjectionClassifier::vote_fractions(const MatrixView& X,
-                                                               std::optional<Index> n_blocks,
-                                                               const Execution& execution) const {
+Array<double> RandomProjectionClassifier::vote_fractions(const MatrixView& X,
+                                                         std::optional<Index> n_blocks,
+                                                         const Execution& execution) const {
   const Index all = std::ssize(chosen().block_errors);
   detail::require_range("n_blocks", n_blocks.value_or(all), 1, all);
   detail::Job job(execution);
   model().check_rows(X, job);
-  std::vector<double> shares(X.n_rows * n_classes());
+  Array<double> shares(X.n_rows, n_classes());
   const auto finish = [&](Index first, Index n, const double* outputs) {
     std::copy_n(outputs, n * n_classes(), &shares[first * n_classes()]);
   };
-  const auto& own = projection_model(model());
+  const auto& fitted = projection_model(model());
   if (n_blocks.value_or(all) == all) {
-    own.predictor(job).score(X, finish, job);
+    fitted.predictor(job).score(X, finish, job);
     return shares;
   }
-  detail::EnsembleParts parts = own.ensemble().parts();
+  detail::EnsembleParts parts = fitted.ensemble().parts();
   parts.members.resize(n_blocks.value_or(all));
-  detail::Stack fewer = own.stack;
+  detail::Stack fewer = fitted.stack;
   fewer.families[0].scorer = std::make_shared<detail::Ensemble>(std::move(parts));
   detail::Predictor(std::move(fewer), job).score(X, finish, job);
   return shares;
 }
 
-std::vector<double> RandomProjectionClassifier::proba_from_votes(
+Array<double> RandomProjectionClassifier::proba_from_votes(
     const std::vector<double>& shares) const {
   require(std::ssize(shares) % n_classes() == 0, "There are ", shares.size(), " shares for ",
           n_classes(), " classes. Pass a share for each class of each row.");
   std::vector<double> scores = shares;
-  std::vector<double> proba(shares.size());
+  Array<double> proba(std::ssize(shares) / n_classes(), n_classes());
   for (Index at = 0; at < std::ssize(shares); at += n_classes()) {
-    projection_model(model()).stack.to_proba(&scores[at], &proba[at]);
+    projection_model(model()).stack.to_prediction(&scores[at], &proba[at]);
   }
   return proba;
 }
@@ -164,28 +164,28 @@ const std::vector<double>& RandomProjectionClassifier::scale() const {
   return projection_model(model()).scale;
 }
 
-std::vector<double> RandomProjectionClassifier::projections(
-    const std::vector<Index>& blocks) const {
-  const auto& own = projection_model(model());
+Array<double> RandomProjectionClassifier::projections(const std::vector<Index>& blocks) const {
+  const auto& fitted = projection_model(model());
   for (const Index block : blocks) {
     detail::require_range("A block's number", block, 0,
-                          std::ssize(own.ensemble().parts().members) - 1);
+                          std::ssize(fitted.ensemble().parts().members) - 1);
   }
   detail::Job job({});
-  return detail::projection_matrices(own.ensemble(), own.scaler(), blocks, job);
+  return {detail::projection_matrices(fitted.ensemble(), fitted.scaler(), blocks, job),
+          {std::ssize(blocks), chosen().n_components, n_features()}};
 }
 
 std::vector<int> RandomProjectionClassifier::classify_projected(Index block, const MatrixView& Z,
                                                                 const Execution& execution) const {
-  const auto& own = projection_model(model());
+  const auto& fitted = projection_model(model());
   const Index d = chosen().n_components;
   detail::require_range("A block's number", block, 0,
-                        std::ssize(own.ensemble().parts().members) - 1);
+                        std::ssize(fitted.ensemble().parts().members) - 1);
   require(!Z.is_sparse() && Z.n_columns == d, "Z has ", Z.n_columns,
           " columns. Pass dense rows of ", d, ".");
   detail::Job job(execution);
   detail::check_matrix(Z, "Z", false, {}, job);
-  return detail::classify_projected(own.ensemble(), own.scaler(), block, Z, job);
+  return detail::classify_projected(fitted.ensemble(), fitted.scaler(), block, Z, job);
 }
 
 std::vector<std::shared_ptr<FittedBase>> RandomProjectionClassifier::custom_members() const {
@@ -200,11 +200,11 @@ RandomProjectionClassifier RandomProjectionClassifier::with_custom_members(
     const std::vector<std::shared_ptr<FittedBase>>& members) const {
   auto copy = std::make_shared<detail::RandomProjectionModel>(projection_model(model()));
   detail::EnsembleParts parts = copy->ensemble().parts();
-  auto& own = parts.members;
-  const std::size_t needed = copy->foreign_code().empty() ? 0 : own.size();
+
+  const std::size_t needed = copy->foreign_code().empty() ? 0 : parts.members.size();
   require(members.size() == needed, "The model has ", needed, " custom members, but ",
           members.size(), " were given. Pass what custom_members returned.");
-  for (std::size_t i = 0; i < needed; ++i) own[i].custom = members[i];
+  for (std::size_t i = 0; i < needed; ++i) parts.members[i].custom = members[i];
   copy->stack.families[0].scorer = std::make_shared<detail::Ensemble>(std::move(parts));
   return RandomProjectionClassifier(Classifier(copy));
 }

@@ -1,9 +1,8 @@
 #include "models/random_projection_options.hpp"
 
 #include <algorithm>
-#include <numeric>
 
-#include "ensemble/sensitivity.hpp"
+#include "ensemble/learner.hpp"
 
 namespace rpensemble::detail {
 namespace {
@@ -55,7 +54,7 @@ void check_search(const RandomProjectionOptions& options, Index n_columns) {
 
 }  // namespace
 
-void check_options(const RandomProjectionOptions& options, const Labels& labels, Index n_columns) {
+void check_options(const RandomProjectionOptions& options, const Study& study, Index n_columns) {
   check_search(options, n_columns);
   require(!options.base.empty(), "base is empty. Name at least one base classifier.");
   for (const BaseChoice& base : options.base) {
@@ -73,20 +72,20 @@ void check_options(const RandomProjectionOptions& options, const Labels& labels,
           ". Choose a value in that range.");
   if (options.threshold != Threshold::fixed) return;
   const auto& weights = options.vote_weights;
-  require(std::ssize(weights) == labels.n_classes(), "threshold gives ", weights.size(),
-          " weights, but there are ", labels.n_classes(), " classes. A single number suits two ",
-          "classes only: give a weight for each class.");
+  require(std::ssize(weights) == study.levels().count(), "threshold gives ", weights.size(),
+          " weights, but there are ", study.levels().count(),
+          " classes. A single number suits two ", "classes only: give a weight for each class.");
   require(all_finite(weights) && std::ranges::min(weights) >= 0 && std::ranges::max(weights) > 0,
           "threshold has a weight that is negative or not finite, or none above 0. Give a number ",
           "from 0 to 1, or a non-negative weight for each class.");
 }
 
-std::vector<Index> dimensions(const RandomProjectionOptions& options, const Labels& labels,
+std::vector<Index> dimensions(const RandomProjectionOptions& options, const Study& study,
                               Index n_features) {
   std::vector<Index> result = options.n_components;
   if (result.empty()) {
     // At d = p every block would agree, and a covariance wants a few rows for each dimension.
-    const Index by_rows = (labels.n_rows() - labels.n_classes()) / 3;
+    const Index by_rows = (study.n_rows() - study.levels().count()) / 3;
     result = {std::min({Index{5}, n_features - 1, by_rows, options.n_active.value_or(5)})};
   }
   for (Index& d : result) d = std::clamp<Index>(d, 1, n_features);
@@ -94,11 +93,11 @@ std::vector<Index> dimensions(const RandomProjectionOptions& options, const Labe
 }
 
 EnsembleSettings make_settings(const RandomProjectionOptions& options, const BaseChoice& base,
-                               Index d, const Labels& labels, Index n_features, Key seed) {
+                               Index d, const Study& study, Index n_features, Key seed) {
   EnsembleSettings settings = {
       .member = {.base = {.name = base.name,
                           .d = d,
-                          .n_classes = labels.n_classes(),
+                          .n_classes = study.levels().count(),
                           .n_neighbors = sorted_distinct(options.n_neighbors),
                           .shrinkage = options.shrinkage,
                           .custom = base.custom},
@@ -112,13 +111,9 @@ EnsembleSettings make_settings(const RandomProjectionOptions& options, const Bas
       .n_rounds = options.n_rounds,
       .block_weights = options.block_weights,
       .key = seed};
-  const auto made = make_base(settings.member.base);
-  if (settings.error == ErrorEstimate::automatic) settings.error = made->default_error();
-  const Index floats = made->n_parameters(labels.n_rows()) + made->n_inputs() * (kProbes + d) +
-                       settings.member.shape(*made).support;
-  // The search holds a lane's worth of members in double precision.
-  const double gigabytes = 4e-9 * static_cast<double>(floats) *
-                           static_cast<double>(settings.n_blocks + 2 * kernels::kMaxLanes);
+  if (settings.error == ErrorEstimate::automatic)
+    settings.error = make_base(settings.member.base)->default_error();
+  const double gigabytes = 1e-9 * bytes_to_fit(settings, study.n_rows());
   require(gigabytes <= kMostGigabytes, "A model of ", settings.n_blocks,
           " blocks with n_components=", d, " would take ", std::ceil(gigabytes),
           " GB, but the limit is ", kMostGigabytes, ". Lower n_blocks or n_components.");

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "data/copies.hpp"
 #include "models/neighbors_model.hpp"
 #include "neighbors/plugin.hpp"
 #include "neighbors/scheme.hpp"
@@ -51,15 +50,14 @@ std::vector<double> summing_to_one(std::vector<double> weights) {
 
 /// Cross-validates the unweighted k, or the scheme's own size, and scales it up to all the rows.
 Index cross_validated_size(WeightedModel& model, const Scheme& scheme, const MatrixView& X,
-                           const Labels& labels, const WeightedNeighborsOptions& options,
-                           Job& job) {
-  const Index n = labels.n_rows();
+                           const Study& study, const WeightedNeighborsOptions& options, Job& job) {
+  const Index n = study.n_rows();
   const auto d = static_cast<double>(model.neighborhood.dimension);
   const bool own_size = scheme.tunes_own_size;
   const double exponent = size_exponent(d, own_size ? options.order : 1);
   const auto largest = static_cast<Index>(largest_size(n, own_size ? 0.5 : 0.25, exponent));
-  const Validation validation(model.neighborhood, X, labels, options.cv, options.seed, largest,
-                              job);
+  const Validation validation(model.neighborhood, study.with_copies_in(X, job), options.cv,
+                              options.seed, largest);
   const std::vector<Index> grid =
       whole_grid(own_size ? options.order + 1 : 1,
                  std::min(largest, fewest_training_rows(validation.splits())), n);
@@ -108,8 +106,8 @@ WeightedNeighborsClassifier WeightedNeighborsClassifier::fit(
     const TrainingData& data, const WeightedNeighborsOptions& options, const Execution& execution) {
   using namespace detail;
   Job job(execution);
-  const Labels labels(data, false, job);
-  const Index n = labels.n_rows();
+  const Study study = study_of_classes(data, false, job);
+  const Index n = study.n_rows();
   const Scheme& scheme = find_scheme(options.weights);
   require_range("order", options.order, 1, kHighestOrder);
   const bool by_rank = !options.rank_weights.empty();
@@ -118,14 +116,12 @@ WeightedNeighborsClassifier WeightedNeighborsClassifier::fit(
       by_rank ? "The number of weights, with these rows," : "n_neighbors, with these rows,",
       k.value_or(1), 1, n);
 
-  auto model = std::make_shared<WeightedModel>(Description(data, labels));
-  model->neighborhood = Neighborhood(data.X, labels, options.scaling, options.class_weight, job);
+  auto model = std::make_shared<WeightedModel>(Description(data, study));
+  model->neighborhood = Neighborhood(data.X, study, options.scaling, options.class_weight, job);
   if (!k && options.tuning == NeighborsTuning::plugin && !scheme.tunes_own_size) {
-    k = plugin_k(model->neighborhood,
-                 with_copies_grouped(labels, find_copied_rows(data.X, labels, job)), options.seed,
-                 job);
+    k = plugin_k(model->neighborhood, study.with_copies_in(data.X, job), options.seed, job);
   }
-  model->n_neighbors = k ? *k : cross_validated_size(*model, scheme, data.X, labels, options, job);
+  model->n_neighbors = k ? *k : cross_validated_size(*model, scheme, data.X, study, options, job);
   const auto d = static_cast<double>(model->neighborhood.dimension);
   model->weights = summing_to_one(
       by_rank ? options.rank_weights : scheme.weights({model->n_neighbors, n, d, options.order}));

@@ -1,11 +1,13 @@
 #include "rpensemble/distributed.hpp"
 #include "stack/remote.hpp"
+#include "study/outcomes/classes.hpp"
 
 namespace rpensemble {
 
 Worker::Worker(const TrainingData& data, const Execution& execution) {
   detail::Job job(execution);
-  state_.reset(new detail::WorkerState{{data.X, detail::Labels(data, true, job), job}, {}});
+  state_.reset(
+      new detail::WorkerState{{data.X, detail::study_of_classes(data, true, job), job}, {}});
 }
 
 std::string Worker::search_part(std::string_view request, Index part, Index n_parts,

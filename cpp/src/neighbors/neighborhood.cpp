@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "data/folds.hpp"
 #include "data/matrix.hpp"
+#include "study/outcomes/classes.hpp"
 #include "support/check.hpp"
 
 namespace rpensemble::detail {
@@ -21,9 +21,9 @@ bool are_coordinates(const std::vector<double>& values) {
   return std::ranges::all_of(values, [](double value) { return std::abs(value) < 1e145; });
 }
 
-Neighborhood::Neighborhood(const MatrixView& X, const Labels& labels, Scaling scaling,
+Neighborhood::Neighborhood(const MatrixView& X, const Study& study, Scaling scaling,
                            const ClassWeight& class_weight, Job& job)
-    : y(labels.y.begin(), labels.y.end()), costs(labels.costs(class_weight)) {
+    : y(study.levels().of_row), costs(class_costs(study, class_weight)) {
   require_dense(X);
   const std::vector<ColumnSummary> summaries = summarise_columns(X, scaling, job);
   scaler = Scaler(summaries, scaling, X.n_rows);
@@ -99,7 +99,7 @@ void Neighborhood::list_rows(const Nearest& nearest, Index k, Index skipped_row,
 
 Neighbors Neighborhood::kneighbors(const MatrixView& X, Index k, Job& job) const {
   require_range("n_neighbors", k, 1, n_rows());
-  Neighbors result = {std::vector<double>(X.n_rows * k), std::vector<Index>(X.n_rows * k)};
+  Neighbors result = {Array<double>(X.n_rows, k), Array<Index>(X.n_rows, k)};
   const auto list = [&](Index row, const Nearest& nearest) {
     list_rows(nearest, k, -1, &result.distances[row * k], &result.rows[row * k]);
   };
@@ -109,7 +109,7 @@ Neighbors Neighborhood::kneighbors(const MatrixView& X, Index k, Job& job) const
 
 Neighbors Neighborhood::kneighbors(Index k, Job& job) const {
   require_range("n_neighbors", k, 1, n_rows() - 1);
-  Neighbors result = {std::vector<double>(n_rows() * k), std::vector<Index>(n_rows() * k)};
+  Neighbors result = {Array<double>(n_rows(), k), Array<Index>(n_rows(), k)};
   const auto list = [&](Index row, const Nearest& nearest) {
     list_rows(nearest, k, row, &result.distances[row * k], &result.rows[row * k]);
   };
@@ -124,12 +124,12 @@ void Neighborhood::classify(const MatrixView& X, const std::function<Index(Index
                             double* proba, Job& job) const {
   const Index n_points = index.distinct().size();
   const auto visit = [&](Index row, const Nearest& nearest) {
-    const std::span own(proba + row * n_classes(), n_classes());
-    count_votes(row, nearest, own.data());
+    const std::span votes(proba + row * n_classes(), n_classes());
+    count_votes(row, nearest, votes.data());
     // Negative weights can take a vote below zero.
-    for (Index k = 0; k < n_classes(); ++k) own[k] = std::max(own[k], 0.0) * costs[k];
-    normalise_votes(own);
-    if (!breaks_ties || class_counts.break_tie(nearest, k_of(row), own)) return;
+    for (Index k = 0; k < n_classes(); ++k) votes[k] = std::max(votes[k], 0.0) * costs[k];
+    normalise_votes(votes);
+    if (!breaks_ties || class_counts.break_tie(nearest, k_of(row), votes)) return;
     Searcher searcher;
     bool settled = false;
     for (Index reach = std::ssize(nearest.points); !settled;) {
@@ -138,8 +138,8 @@ void Neighborhood::classify(const MatrixView& X, const std::function<Index(Index
           index, queries(X), row, row + 1, class_counts.voters(), [=](Index) { return reach; },
           [&](Index, const Nearest& further) {
             // Where all rows have voted, the nearest decides.
-            settled = class_counts.break_tie(further, k_of(row), own) ||
-                      (reach >= n_points && (class_counts.break_tie(further, 0, own), true));
+            settled = class_counts.break_tie(further, k_of(row), votes) ||
+                      (reach >= n_points && (class_counts.break_tie(further, 0, votes), true));
           },
           job);
     }

@@ -3,17 +3,18 @@
 #include <functional>
 #include <vector>
 
-#include "data/labels.hpp"
 #include "data/scaler.hpp"
 #include "neighbors/class_counts.hpp"
 #include "rpensemble/neighbors_classifier.hpp"
+#include "study/study.hpp"
+#include "support/votes.hpp"
 
 namespace rpensemble::detail {
 
 /// Labelled, scaled and indexed training rows: what both neighbour classifiers predict from.
 struct Neighborhood {
   Neighborhood() = default;
-  Neighborhood(const MatrixView& X, const Labels& labels, Scaling scaling,
+  Neighborhood(const MatrixView& X, const Study& study, Scaling scaling,
                const ClassWeight& class_weight, Job& job);
 
   [[nodiscard]] Index n_rows() const { return std::ssize(y); }

@@ -6,13 +6,12 @@
 #include <array>
 #include <cmath>
 
-#include "data/folds.hpp"
 #include "neighbors/leave_out.hpp"
 #include "neighbors/scheme.hpp"
 
 namespace rpensemble::detail {
 
-std::optional<Index> plugin_k(const Neighborhood& neighborhood, const Labels& labels, Key seed,
+std::optional<Index> plugin_k(const Neighborhood& neighborhood, const Study& study, Key seed,
                               Job& job) {
   constexpr Index kMostPilotRows = 20'000;
   constexpr double kChiSquared95 = 3.84;
@@ -27,14 +26,14 @@ std::optional<Index> plugin_k(const Neighborhood& neighborhood, const Labels& la
   const auto small = static_cast<double>(ks[0]);
   const auto large = static_cast<double>(ks[1]);
 
-  Rows rows = subsample(numbers_below(neighborhood.n_rows()), kMostPilotRows, labels,
-                        derive(seed, Stream::subsample));
-  LeaveOut leave_out(neighborhood.class_counts, labels.groups);
+  Rows rows = study.sample(numbers_below(neighborhood.n_rows()), kMostPilotRows,
+                           derive(seed, Stream::subsample));
+  LeaveOut leave_out(neighborhood.class_counts, study.groups());
   leave_out.sort_for_search(rows);
   Searcher searcher;
   double sum = 0;
   Index n_on_boundary = 0;
-  job.for_each(std::ssize(rows), 0, [&](Index i, Index) {
+  job.for_each(std::ssize(rows), Threads::one, [&](Index i, Index) {
     std::array<double, 4> votes = {};
     leave_out.search(
         searcher, neighborhood.index, rows[i], ks.back(),

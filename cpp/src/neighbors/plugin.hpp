@@ -8,7 +8,7 @@
 namespace rpensemble::detail {
 
 /// The plug-in estimate of the best unweighted k, or nothing where the data do not give one.
-std::optional<Index> plugin_k(const Neighborhood& neighborhood, const Labels& labels, Key seed,
+std::optional<Index> plugin_k(const Neighborhood& neighborhood, const Study& study, Key seed,
                               Job& job);
 
 }  // namespace rpensemble::detail

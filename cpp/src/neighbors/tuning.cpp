@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "data/copies.hpp"
-
 namespace rpensemble::detail {
 namespace {
 
@@ -31,12 +29,12 @@ constexpr Index kSpareNeighbors = 8;
 /// As at prediction, the next nearest row decides a tie. If none does, the mistake is shared.
 Index mistake_parts(std::span<double> votes, const std::vector<double>& costs, Index label,
                     const ClassCounts& class_counts, const Nearest& nearest, Index size) {
-  const double own = votes[label] * costs[label];
+  const double right = votes[label] * costs[label];
   Index n_ahead = 0;
   Index n_level = 0;
   for (Index k = 0; k < std::ssize(costs); ++k) {
-    n_ahead += votes[k] * costs[k] > own * (1 + kVoteTolerance) && k != label ? 1 : 0;
-    n_level += votes[k] * costs[k] >= own * (1 - kVoteTolerance) && k != label ? 1 : 0;
+    n_ahead += votes[k] * costs[k] > right * (1 + kVoteTolerance) && k != label ? 1 : 0;
+    n_level += votes[k] * costs[k] >= right * (1 - kVoteTolerance) && k != label ? 1 : 0;
   }
   if (n_level == 0) return 0;
   if (n_ahead > 0) return kPartsOfMistake;
@@ -45,25 +43,6 @@ Index mistake_parts(std::span<double> votes, const std::vector<double>& costs, I
   if (!class_counts.break_tie(nearest, size, votes))
     return kPartsOfMistake - kPartsOfMistake / (n_level + 1);
   return first_largest(votes) == label ? 0 : kPartsOfMistake;
-}
-
-/// Splits in which no row votes for a copy of itself.
-std::vector<Split> splits_of(const MatrixView& X, const Labels& labels, const CrossValidation& cv,
-                             Key seed, Job& job) {
-  const Rows originals = find_copied_rows(X, labels, job);
-  if (cv.splits.empty()) return make_splits(cv, with_copies_grouped(labels, originals), seed);
-  std::vector<Split> splits = make_splits(cv, labels, seed);
-  for (Split& split : splits) {
-    if (originals.empty()) break;
-    std::vector<bool> tested(originals.size());
-    for (const Index row : split.test) tested[originals[row]] = true;
-    const auto is_tested = [&](Index row) { return tested[originals[row]]; };
-    require(!std::ranges::all_of(split.train, is_tested),
-            "A split of cv trains only on copies of the rows that it ",
-            "tests. Use a number of folds, which keeps the copies of a row together.");
-    std::erase_if(split.train, is_tested);
-  }
-  return splits;
 }
 
 }  // namespace
@@ -92,16 +71,14 @@ std::vector<Index> whole_grid(Index low, Index high, Index n) {
   return grid;
 }
 
-Validation::Validation(const Neighborhood& neighborhood, const MatrixView& X, const Labels& labels,
-                       const CrossValidation& cv, Key seed, Index largest_reach, Job& job)
-    : neighborhood_(neighborhood),
-      largest_reach_(largest_reach),
-      splits_(splits_of(X, labels, cv, seed, job)) {
+Validation::Validation(const Neighborhood& neighborhood, const Study& study,
+                       const CrossValidation& cv, Key seed, Index largest_reach)
+    : neighborhood_(neighborhood), largest_reach_(largest_reach), splits_(study.folds(cv, seed)) {
   const auto affordable =
       static_cast<Index>(kSearchNanoseconds / neighborhood.index.nanoseconds(largest_reach));
   const Index most = ceil_div(std::max(kFewestHeldOut, affordable), std::ssize(splits_));
   for (Split& split : splits_) {
-    split.test = subsample(split.test, most, labels, derive(seed, Stream::subsample));
+    split.test = study.sample(split.test, most, derive(seed, Stream::subsample));
   }
 }
 

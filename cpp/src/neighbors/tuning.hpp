@@ -4,7 +4,6 @@
 #include <functional>
 #include <vector>
 
-#include "data/folds.hpp"
 #include "neighbors/neighborhood.hpp"
 
 namespace rpensemble::detail {
@@ -32,8 +31,8 @@ class Validation {
 
   /// Holds out fewer rows where a search for `largest_reach` neighbours of each would cost too
   /// much.
-  Validation(const Neighborhood& neighborhood, const MatrixView& X, const Labels& labels,
-             const CrossValidation& cv, Key seed, Index largest_reach, Job& job);
+  Validation(const Neighborhood& neighborhood, const Study& study, const CrossValidation& cv,
+             Key seed, Index largest_reach);
 
   [[nodiscard]] const std::vector<Split>& splits() const { return splits_; }
   /// All rows over the mean training size: 5/4 for five folds.

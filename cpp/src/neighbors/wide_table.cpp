@@ -17,7 +17,7 @@ namespace {
 constexpr Index kChunk = 256;
 /// Coordinates that are read together, and their stride, which keeps rows apart in the cache.
 constexpr Index kRead = 4 * kChunk;
-constexpr Index kRowStride = kRead + kernels::kMaxLanes;
+constexpr Index kRowStride = kRead + kernels::kPadding;
 constexpr double kRounding = std::numeric_limits<float>::epsilon() / 2;
 /// Products of longer chunks might overflow.
 constexpr float kLongest = 1e30F;
@@ -37,16 +37,16 @@ struct WideTable::Length {
 WideTable::WideTable(std::vector<double> points, Index d, Job& job)
     : n_(std::ssize(points) / d),
       d_(d),
-      stride_(round_up(n_, kernels::kMaxLanes)),
+      stride_(round_up(n_, kernels::kPadding)),
       points_(std::move(points)),
       center_(robust_center(points_, d, job)),
       columns_(zeros<Buffer<float>>(d * stride_, job)),
       roundings_(2 * kRounding * std::sqrt(kChunk)) {
   const Queries stored = Queries::of(points_.data(), n_, d);
   std::vector<Length> lengths(n_);
-  job.for_ranges(n_, kernels::kMaxLanes, static_cast<double>(n_ * d),
+  job.for_ranges(n_, kernels::kPadding, static_cast<double>(n_ * d),
                  [&](Index begin, Index end, Index) {
-                   Buffer<float> rows(kernels::kMaxLanes * kRowStride);
+                   Buffer<float> rows(kernels::kPadding * kRowStride);
                    for (Index first = 0; first < d; first += kRead) {
                      for (Index i = begin; i < end; ++i)
                        read(stored, i, first, &rows[(i - begin) * kRowStride], lengths[i]);

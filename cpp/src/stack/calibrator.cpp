@@ -1,134 +1,80 @@
 #include "stack/calibrator.hpp"
 
-#include <algorithm>
-#include <cmath>
+#include "support/votes.hpp"
 
 namespace rpensemble::detail {
 namespace {
 
 // A hundred rows cannot settle dozens of free weights. So each family is first calibrated alone,
 // and the weights are shrunk towards an average in which each counts by a power of its likelihood.
+// These were set on the design sets of docs/benchmarks.md.
 constexpr double kTempering = 0.35;
 constexpr double kUsualWeight = 1;
 constexpr double kPrecisionAlone = 0.25;
 constexpr double kPrecisionTogether = 16;
 constexpr double kOffsetPrecision = 1;
-/// Alone, a family keeps some weight, so that its threshold exists.
-constexpr double kLeastWeightAlone = 0.01;
-/// A few dozen parameters are settled long before this many rows times classes.
+/// A few dozen parameters are settled long before this many rows times outputs.
 constexpr Index kMostEntries = 40'000;
-
-/// Log class frequencies, shrunk towards equal ones by as much as chance could explain.
-std::vector<double> shrunk_log_priors(const Labels& labels) {
-  const auto n_classes = static_cast<double>(labels.n_classes());
-  const double expected = static_cast<double>(labels.n_rows()) / n_classes;
-  double chi_squared = 0;
-  for (const Index count : labels.counts) {
-    chi_squared += std::pow(static_cast<double>(count) - expected, 2) / expected;
-  }
-  const double kept = chi_squared > n_classes ? 1 - n_classes / chi_squared : 0;
-  std::vector<double> result;
-  result.reserve(labels.counts.size());
-  for (const Index count : labels.counts)
-    result.push_back(kept * std::log(static_cast<double>(count) / expected));
-  return result;
-}
 
 }  // namespace
 
-/// Some rows' evidence for the tested classes, as fit_logistic takes it.
+/// Some rows, and their evidence as fit_regression takes it.
 struct Calibrator::Table {
-  std::vector<double> evidence;
-  std::vector<int> y;
-  /// The log frequencies of the classes in these rows.
-  std::vector<double> log_shares;
+  Rows rows;
+  Eigen::MatrixXd evidence;
 };
 
-Calibrator::Calibrator(const Problem& problem, std::vector<const LearnerFit*> fits,
+Calibrator::Calibrator(const Problem& problem, std::span<const FamilyFit> fits,
                        Combination combination, Job& job)
     : problem_(problem),
-      fits_(std::move(fits)),
+      outcome_(problem.study.outcome()),
       combination_(combination),
-      links_(fits_.size()),
-      covered_(numbers_below(problem.n_rows())),
-      log_priors_(shrunk_log_priors(problem.labels)),
-      // Rows of one group repeat each other to an unknown degree, between not at all and wholly.
-      // They are discounted by the geometric mean of the two.
-      redundancy_(std::sqrt(static_cast<double>(problem.n_rows()) /
-                            static_cast<double>(problem.labels.n_groups()))),
-      evidence_(problem.n_rows() * n_families() * problem.n_classes()) {
-  std::erase_if(covered_, [&](Index row) { return !fits_[0]->held_out.covers(row); });
-  std::vector<bool> tested(problem.n_classes());
-  for (const Index row : covered_) tested[problem.labels.y[row]] = true;
-  for (int k = 0; k < problem.n_classes(); ++k) {
-    if (tested[k]) tested_.push_back(k);
-  }
-  job.for_each(n_families(), 50.0 * static_cast<double>(evidence_.size()), [&](Index m, Index) {
-    links_[m] = Link::fit(fits_[m]->scorer->kind(), fits_[m]->held_out, problem.labels);
-    for (const Index row : covered_) {
-      double* own = &evidence_[(row * n_families() + m) * problem.n_classes()];
-      fits_[m]->held_out.mean(row, own);
-      links_[m].apply(own, own);
-    }
-  });
-}
-
-void Calibrator::half_evidence(Index row, Index family, int half, double* out) const {
-  fits_[family]->held_out.half_mean(row, half, out);
-  links_[family].apply(out, out);
+      links_(fits.size()),
+      covered_(fits[0].held_out.covered()),
+      n_tested_levels_(outcome_.levels().count() -
+                       std::ranges::count(outcome_.levels().of_rows(covered_).sizes, 0)),
+      baseline_(outcome_.baseline()),
+      redundancy_(problem.study.redundancy()),
+      evidence_(fits.size(), RowMatrix(problem.n_rows(), problem.n_outputs())) {
+  job.for_each(n_families(), 50.0 * static_cast<double>(n_families() * evidence_[0].size()),
+               [&](Index m, Index) {
+                 const RowMatrix scores = fits[m].held_out.scores(covered_);
+                 links_[m] = outcome_.link(fits[m].scorer->kind(), covered_, scores);
+                 for (Index i = 0; i < scores.rows(); ++i)
+                   links_[m].apply(&scores(i, 0), &evidence_[m](covered_[i], 0));
+               });
 }
 
 Calibrator::Table Calibrator::tabulate(const Rows& rows) const {
+  if (!informative()) return {};
   Rows used;
-  if (informative()) std::ranges::set_intersection(rows, covered_, std::back_inserter(used));
-  const Index n_classes = std::ssize(tested_);
-  used = subsample(used, std::max(20 * n_classes, kMostEntries / std::max<Index>(n_classes, 1)),
-                   problem_.labels, 0);
-  Table table = {.log_shares = std::vector<double>(n_classes)};
-  for (const Index row : used) {
-    table.y.push_back(static_cast<int>(std::ranges::lower_bound(tested_, problem_.labels.y[row]) -
-                                       tested_.begin()));
-    ++table.log_shares[table.y.back()];
-  }
-  for (double& share : table.log_shares) share = std::log(std::max(share, 0.5));
-  table.evidence.reserve(n_families() * n_classes * used.size());
+  std::ranges::set_intersection(rows, covered_, std::back_inserter(used));
+  Table table = {problem_.study.sample(
+      used, std::max(20 * n_tested_levels_, kMostEntries / n_tested_levels_), 0)};
+  table.evidence.resize(std::ssize(table.rows) * problem_.n_outputs(), n_families());
   for (Index m = 0; m < n_families(); ++m) {
-    for (const int k : tested_) {
-      for (const Index row : used) table.evidence.push_back(evidence(row, m)[k]);
-    }
+    Eigen::MatrixXd::Map(table.evidence.col(m).data(), std::ssize(table.rows),
+                         problem_.n_outputs()) = evidence_[m](table.rows, Eigen::indexing::all);
   }
   return table;
 }
 
-/// On the families from `first` on. The rows' own class frequencies are taken out of the offsets,
-/// and those of all rows put in, so that leaving rows out does not lean against their classes.
-LogisticFit Calibrator::regress(const Table& table, Index first, const std::vector<double>& mean,
-                                double precision, const Coefficients* start, Job& job) const {
-  if (table.y.empty()) return {{mean, log_priors_}};
-  const LogisticPrior prior = {.mean = {mean, table.log_shares},
-                               .weight_precision = precision * redundancy_,
-                               .offset_precision = kOffsetPrecision * redundancy_,
-                               .least_weight = mean.size() == 1 ? kLeastWeightAlone : 0};
-  Coefficients from = prior.mean;
-  if (start != nullptr) from.weights = start->weights;
-  for (std::size_t i = 0; start != nullptr && i < tested_.size(); ++i) {
-    from.offsets[i] += start->offsets[tested_[i]] - log_priors_[tested_[i]];
-  }
-  const std::size_t size = table.y.size() * tested_.size();
-  LogisticFit fit =
-      fit_logistic(std::span(table.evidence).subspan(first * size, mean.size() * size), table.y,
-                   prior, from, job);
-  std::vector<double> offsets = log_priors_;
-  for (std::size_t i = 0; i < tested_.size(); ++i) {
-    offsets[tested_[i]] += fit.coefficients.offsets[i] - table.log_shares[i];
-  }
-  fit.coefficients.offsets = std::move(offsets);
-  return fit;
+/// On the families from `first` on.
+RegressionFit Calibrator::regress(const Table& table, Index first, const std::vector<double>& mean,
+                                  double precision, const Coefficients* start, Job& job) const {
+  const RegressionPrior prior = {.mean = {mean, std::vector<double>(problem_.n_outputs())},
+                                 .weight_precision = precision * redundancy_,
+                                 .offset_precision = kOffsetPrecision * redundancy_,
+                                 .least_weight = mean.size() == 1 ? kLeastWeightAlone : 0};
+  if (table.rows.empty()) return {prior.mean};
+  return fit_regression(table.evidence.middleCols(first, std::ssize(mean)),
+                        *outcome_.loss(table.rows, covered_), prior,
+                        start != nullptr ? *start : prior.mean, job);
 }
 
-std::vector<LogisticFit> Calibrator::fit_alone(const Table& table, const Calibration* start,
-                                               Job& job) const {
-  std::vector<LogisticFit> alone(n_families());
+std::vector<RegressionFit> Calibrator::fit_alone(const Table& table, const Calibration* start,
+                                                 Job& job) const {
+  std::vector<RegressionFit> alone(n_families());
   job.for_each(
       n_families(), 100.0 * static_cast<double>(table.evidence.size()), [&](Index m, Index) {
         alone[m] = regress(table, m, {kUsualWeight}, kPrecisionAlone,
@@ -137,34 +83,51 @@ std::vector<LogisticFit> Calibrator::fit_alone(const Table& table, const Calibra
   return alone;
 }
 
-std::vector<LogisticFit> Calibrator::fit_alone(Job& job) const {
+std::vector<RegressionFit> Calibrator::fit_alone(Job& job) const {
   return fit_alone(tabulate(covered_), nullptr, job);
 }
 
 double Calibrator::gain(Job& job) const {
   const Table table = tabulate(covered_);
-  if (table.y.empty()) return 0;
-  const auto n = static_cast<double>(table.y.size());
-  double entropy = std::log(n);
-  for (const int label : table.y) entropy -= table.log_shares[label] / n;
-  return entropy - fit_alone(table, nullptr, job)[0].loss / n;
+  const Index n = std::ssize(table.rows);
+  if (n == 0) return 0;
+  const double blind =
+      outcome_.loss(table.rows, covered_)->value(Eigen::MatrixXd::Zero(n, problem_.n_outputs()));
+  return (blind - std::ranges::min(fit_alone(table, nullptr, job), {}, &RegressionFit::loss).loss) /
+         static_cast<double>(n);
 }
 
-std::vector<double> Calibrator::plausibilities(const std::vector<LogisticFit>& alone) const {
-  const double least = std::ranges::min(alone, {}, &LogisticFit::loss).loss;
+std::vector<double> Calibrator::plausibilities(const std::vector<RegressionFit>& alone) const {
+  const double least = std::ranges::min(alone, {}, &RegressionFit::loss).loss;
   std::vector<double> shares;
   shares.reserve(alone.size());
-  for (const LogisticFit& fit : alone)
+  for (const RegressionFit& fit : alone)
     shares.push_back(std::exp(kTempering / redundancy_ * (least - fit.loss)));
   normalise_votes(shares);
   return shares;
 }
 
 Coefficients Calibrator::only(const Calibration& calibration, Index family) const {
-  const Coefficients& own = calibration.alone[family].coefficients;
-  Coefficients result = {std::vector<double>(n_families()), own.offsets};
-  result.weights[family] = own.weights[0];
+  const Coefficients& alone = calibration.alone[family].coefficients;
+  Coefficients result = {std::vector<double>(n_families()), alone.offsets};
+  result.weights[family] = alone.weights[0];
   return result;
+}
+
+std::vector<double> Calibrator::offsets(const Coefficients& coefficients) const {
+  std::vector<double> sums = baseline_;
+  std::ranges::transform(sums, coefficients.offsets, sums.begin(), std::plus());
+  return sums;
+}
+
+RowMatrix Calibrator::outputs(const Rows& rows, const Coefficients& coefficients) const {
+  RowMatrix sums = RowMatrix::Map(offsets(coefficients).data(), 1, problem_.n_outputs())
+                       .replicate(std::ssize(rows), 1);
+  for (Index m = 0; m < n_families(); ++m) {
+    if (coefficients.weights[m] != 0)
+      sums += coefficients.weights[m] * evidence_[m](rows, Eigen::indexing::all);
+  }
+  return sums;
 }
 
 Calibration Calibrator::fit(const Rows& rows, const Calibration* start, Job& job) const {

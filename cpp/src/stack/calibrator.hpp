@@ -1,75 +1,68 @@
-// From the families' held-out scores to their weights and the classes' offsets.
+// From the families' held-out scores to their weights and the outputs' offsets.
 #pragma once
 
-#include <optional>
-#include <vector>
-
-#include "stack/link.hpp"
-#include "stack/logistic.hpp"
 #include "stack/plan.hpp"
+#include "stack/regression.hpp"
 
 namespace rpensemble::detail {
 
+/// Alone, a family keeps some weight, so that its threshold exists.
+constexpr double kLeastWeightAlone = 0.01;
+
 struct Calibration {
-  /// Of all the families together, and of each alone. Offsets are for all classes.
+  /// Of all the families together, and of each alone. Offsets are from the outcome's baseline.
   Coefficients together;
-  std::vector<LogisticFit> alone;
+  std::vector<RegressionFit> alone;
 };
 
 class Calibrator {
  public:
-  /// The problem and the fits have to outlive it.
-  Calibrator(const Problem& problem, std::vector<const LearnerFit*> fits, Combination combination,
+  /// The problem has to outlive it.
+  Calibrator(const Problem& problem, std::span<const FamilyFit> fits, Combination combination,
              Job& job);
 
   [[nodiscard]] const Problem& problem() const { return problem_; }
-  [[nodiscard]] Index n_families() const { return std::ssize(fits_); }
+  [[nodiscard]] Index n_families() const { return std::ssize(links_); }
   [[nodiscard]] const std::vector<Link>& links() const { return links_; }
   /// The rows that have held-out scores.
   [[nodiscard]] const Rows& covered() const { return covered_; }
-  /// Whether those are of two classes or more. Otherwise they say nothing of the weights.
-  [[nodiscard]] bool informative() const { return tested_.size() > 1; }
-  /// Where the offsets would be if the evidence favoured no class.
-  [[nodiscard]] const std::vector<double>& log_priors() const { return log_priors_; }
+  /// Whether those differ in their outcome. Otherwise they say nothing of the weights.
+  [[nodiscard]] bool informative() const { return n_tested_levels_ > 1; }
 
   /// Fits to the covered ones among some ascending rows. An earlier result is a good start.
   [[nodiscard]] Calibration fit(const Rows& rows, const Calibration* start, Job& job) const;
   /// Only Calibration::alone.
-  [[nodiscard]] std::vector<LogisticFit> fit_alone(Job& job) const;
-  /// The log likelihood for each row that the first family alone gains over the class frequencies.
+  [[nodiscard]] std::vector<RegressionFit> fit_alone(Job& job) const;
+  /// The most log likelihood for each row that a family alone gains over knowing no feature.
   [[nodiscard]] double gain(Job& job) const;
   /// How much each family counts in the average that the weights are shrunk towards.
-  [[nodiscard]] std::vector<double> plausibilities(const std::vector<LogisticFit>& alone) const;
+  [[nodiscard]] std::vector<double> plausibilities(const std::vector<RegressionFit>& alone) const;
   /// The coefficients of one family alone, as those of all.
   [[nodiscard]] Coefficients only(const Calibration& calibration, Index family) const;
-
-  /// A covered row's evidence from one family, a value for each class.
-  [[nodiscard]] const double* evidence(Index row, Index family) const {
-    return &evidence_[(row * n_families() + family) * problem_.n_classes()];
-  }
-  /// The same from one half of its held-out scores.
-  void half_evidence(Index row, Index family, int half, double* out) const;
+  /// With the baseline.
+  [[nodiscard]] std::vector<double> offsets(const Coefficients& coefficients) const;
+  /// Of some covered rows.
+  [[nodiscard]] RowMatrix outputs(const Rows& rows, const Coefficients& coefficients) const;
 
  private:
   struct Table;
   [[nodiscard]] Table tabulate(const Rows& rows) const;
-  [[nodiscard]] std::vector<LogisticFit> fit_alone(const Table& table, const Calibration* start,
-                                                   Job& job) const;
-  [[nodiscard]] LogisticFit regress(const Table& table, Index first,
-                                    const std::vector<double>& mean, double precision,
-                                    const Coefficients* start, Job& job) const;
+  [[nodiscard]] std::vector<RegressionFit> fit_alone(const Table& table, const Calibration* start,
+                                                     Job& job) const;
+  [[nodiscard]] RegressionFit regress(const Table& table, Index first,
+                                      const std::vector<double>& mean, double precision,
+                                      const Coefficients* start, Job& job) const;
 
   const Problem& problem_;
-  std::vector<const LearnerFit*> fits_;
+  const Outcome& outcome_;
   Combination combination_;
   std::vector<Link> links_;
   Rows covered_;
-  /// The classes of the covered rows.
-  std::vector<int> tested_;
-  std::vector<double> log_priors_;
+  Index n_tested_levels_;
+  std::vector<double> baseline_;
   double redundancy_;
-  /// [row][family][class]
-  std::vector<double> evidence_;
+  /// For each family, rows x outputs.
+  std::vector<RowMatrix> evidence_;
 };
 
 }  // namespace rpensemble::detail

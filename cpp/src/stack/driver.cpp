@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "stack/remote.hpp"
+#include "support/votes.hpp"
 
 namespace rpensemble::detail {
 namespace {
@@ -16,7 +17,7 @@ constexpr double kLeastShare = 0.01;
 
 double cost_of(const Plan& plan, const Rows& families) {
   double sum = 0;
-  for (const Index m : families) sum += plan.families[m].race_cost;
+  for (const Index m : families) sum += plan.families[m].cost.search;
   return sum;
 }
 
@@ -34,45 +35,38 @@ std::vector<FamilyFit> fit_families(const MatrixView& X, const Problem& problem,
     fitter.fit(families, effort, fits, job);
   };
   const Rows all = numbers_below(std::ssize(fits));
-  Rows racing = all;
+  Rows searching = all;
   // A second stage is not worth transforming the rows again for.
-  std::erase_if(
-      racing, [&](Index m) { return plan.families[m].race_cost == 0 || !plan.fits_in_memory(X); });
-  job.plan(std::ssize(all) + std::ssize(racing));
-  fit(all, racing.empty() ? 1 : kTrialEffort);
-  if (racing.empty()) return fits;
+  std::erase_if(searching, [&](Index m) {
+    return plan.families[m].cost.search == 0 || !plan.has_pilot || !plan.fits_in_memory(X);
+  });
+  job.plan(std::ssize(all) + std::ssize(searching));
+  fit(all, searching.empty() ? 1 : kPilotEffort);
+  if (searching.empty()) return fits;
 
   // The hopeless stay in the stack with what they have shown, so the estimate of the error still
   // pays for passing them over.
-  const double budget = cost_of(plan, racing);
-  const Calibrator calibrator = make_calibrator(problem, fits, plan.combination, job);
+  const double budget = cost_of(plan, searching);
+  const Calibrator calibrator(problem, fits, plan.combination, job);
   const std::vector<double> shares = calibrator.plausibilities(calibrator.fit_alone(job));
   const double least = kHopeless * std::ranges::max(shares);
   job.advance(
-      static_cast<Index>(std::erase_if(racing, [&](Index m) { return shares[m] < least; })));
-  if (!racing.empty()) fit(racing, std::min(budget / cost_of(plan, racing), kMostEffort));
+      static_cast<Index>(std::erase_if(searching, [&](Index m) { return shares[m] < least; })));
+  if (!searching.empty()) fit(searching, std::min(budget / cost_of(plan, searching), kMostEffort));
   return fits;
 }
 
-Calibrator make_calibrator(const Problem& problem, const std::vector<FamilyFit>& fits,
-                           Combination combination, Job& job) {
-  std::vector<const LearnerFit*> all;
-  all.reserve(fits.size());
-  for (const FamilyFit& fit : fits) all.push_back(&fit);
-  return {problem, std::move(all), combination, job};
-}
-
 StackFit build_stack(const Calibrator& calibrator, const std::vector<FamilyFit>& fits,
-                     const DistinctRows& rows, const std::vector<double>& costs,
-                     std::optional<Index> chosen, Job& job) {
+                     const SharedResponse& response, std::optional<Index> chosen, Job& job) {
   const Calibration whole = calibrator.fit(calibrator.covered(), nullptr, job);
-  Coefficients kept = chosen ? calibrator.only(whole, *chosen) : whole.together;
-  Estimate estimate = estimate_error(calibrator, whole, rows, costs, job);
+  const Coefficients kept = chosen ? calibrator.only(whole, *chosen) : whole.together;
+  Estimate estimate = estimate_error(calibrator, whole, *response, job);
 
-  StackFit result = {
-      {.offsets = kept.offsets, .costs = costs, .cross_fit = std::move(estimate.cross_fit)},
-      kept.weights,
-      estimate.family_errors};
+  StackFit result = {{.offsets = calibrator.offsets(kept),
+                      .response = response,
+                      .cross_fit = std::move(estimate.cross_fit)},
+                     kept.weights,
+                     estimate.family_errors};
   // Where nothing has any weight, the most plausible family is kept to say so.
   const bool weightless = std::ranges::max(kept.weights) == 0;
   if (weightless) result.shares[first_largest(calibrator.plausibilities(whole.alone))] = 1;

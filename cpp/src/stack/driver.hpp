@@ -1,8 +1,7 @@
-// The fit of both ensemble classifiers: families are fitted, and their held-out scores calibrated.
+// The fit of a stack: families are fitted, and their held-out scores calibrated.
 #pragma once
 
 #include <optional>
-#include <string>
 #include <vector>
 
 #include "stack/estimate.hpp"
@@ -10,15 +9,12 @@
 
 namespace rpensemble::detail {
 
-/// The share of its blocks that shows what an ensemble is worth.
-constexpr double kTrialEffort = 0.25;
+/// The share of its search that shows what a family is worth.
+constexpr double kPilotEffort = 0.25;
 
 /// One for each family of the plan, in order.
 std::vector<FamilyFit> fit_families(const MatrixView& X, const Problem& problem, const Plan& plan,
                                     Job& job);
-
-Calibrator make_calibrator(const Problem& problem, const std::vector<FamilyFit>& fits,
-                           Combination combination, Job& job);
 
 struct StackFit {
   /// Without the families that are not worth their predictions.
@@ -28,10 +24,9 @@ struct StackFit {
   std::vector<double> errors;
 };
 
-/// The costs multiply the probabilities. With `chosen`, that family alone is kept, but the error is
+/// With `chosen`, that family alone is kept, but the error is
 /// still estimated as if it had just been chosen.
 StackFit build_stack(const Calibrator& calibrator, const std::vector<FamilyFit>& fits,
-                     const DistinctRows& rows, const std::vector<double>& costs,
-                     std::optional<Index> chosen, Job& job);
+                     const SharedResponse& response, std::optional<Index> chosen, Job& job);
 
 }  // namespace rpensemble::detail

@@ -53,18 +53,19 @@ GapFiller::GapFiller(const Predictor& predictor, Job& job)
   }
   most_gaps_ = std::min(most_gaps_, p_ - 1);
 
-  const Index n_classes = stack.n_classes();
+  const Index n_outputs = stack.n_outputs();
   const Rows chosen =
-      reference.of_each_class(std::clamp(2 * n_classes, kFewestDonors, kMostDonors));
+      reference.of_each_level(std::clamp(2 * n_outputs, kFewestDonors, kMostDonors));
   n_donors_ = std::ssize(chosen);
   donors_.resize(n_donors_ * p_);
   for (Index i = 0; i < n_donors_; ++i) read_row(rows, chosen[i], &donors_[i * p_]);
-  std::vector<double> logits(n_donors_ * n_classes);
-  predictor.logits({donors_.data(), n_donors_, p_}, logits.data(), job);
-  for (Index k = 0; k < n_classes; ++k) {
-    donors_lean_.push_back(-std::log(static_cast<double>(reference.class_counts[k])));
+  std::vector<double> outputs(n_donors_ * n_outputs);
+  predictor.outputs({donors_.data(), n_donors_, p_}, outputs.data(), job);
+  donors_lean_ = reference.blind_outputs();
+  for (Index k = 0; k < n_outputs; ++k) {
+    donors_lean_[k] *= -1;
     for (Index i = 0; i < n_donors_; ++i)
-      donors_lean_[k] += logits[i * n_classes + k] / static_cast<double>(n_donors_);
+      donors_lean_[k] += outputs[i * n_outputs + k] / static_cast<double>(n_donors_);
   }
 }
 
@@ -96,7 +97,7 @@ double GapFiller::complete(const MatrixView& X, Index row, const std::vector<dou
     for (Index j = 0; j < p_; ++j) {
       out[j] = cells[j];
       if (!std::isnan(cells[j])) continue;
-      // A gap stays one as often as it would be one anyway, counting the donor's own gaps.
+      // A gap stays one as often as it would be one anyway, counting the donor's by_donor gaps.
       const double usual = gap_rates_[j] * (1 - extra);
       if (Random(derive(i, j)).uniform() * (usual + extra) < usual) continue;
       out[j] = donor[j];
@@ -107,28 +108,28 @@ double GapFiller::complete(const MatrixView& X, Index row, const std::vector<dou
   return supplied / static_cast<double>(n_donors_);
 }
 
-void GapFiller::predict(const MatrixView& X, std::span<const Index> rows, double* logits,
+void GapFiller::predict(const MatrixView& X, std::span<const Index> rows, double* outputs,
                         Job& job) const {
   if (rows.empty()) return;
   const auto& importances =
       importances_.get_without_waiting([&] { return column_importances(predictor_, job); });
-  const Index n_classes = predictor_.stack().n_classes();
+  const Index n_outputs = predictor_.stack().n_outputs();
   const Index step = std::min<Index>(std::ssize(rows), ceil_div(Index{1} << 22, n_donors_ * p_));
   std::vector<double> completed(step * n_donors_ * p_);
-  std::vector<double> own(step * n_donors_ * n_classes);
+  std::vector<double> by_donor(step * n_donors_ * n_outputs);
   std::vector<double> supplied(step);
   for (Index first = 0; first < std::ssize(rows); first += step) {
     const Index count = std::min<Index>(step, std::ssize(rows) - first);
     job.for_each(count, 3.0 * static_cast<double>(count * n_donors_ * p_), [&](Index i, Index) {
       supplied[i] = complete(X, rows[first + i], importances, &completed[i * n_donors_ * p_]);
     });
-    predictor_.logits({completed.data(), count * n_donors_, p_}, own.data(), job);
+    predictor_.outputs({completed.data(), count * n_donors_, p_}, by_donor.data(), job);
     for (Index i = 0; i < count; ++i) {
-      for (Index k = 0; k < n_classes; ++k) {
+      for (Index k = 0; k < n_outputs; ++k) {
         double sum = 0;
         for (Index donor = 0; donor < n_donors_; ++donor)
-          sum += own[(i * n_donors_ + donor) * n_classes + k];
-        logits[rows[first + i] * n_classes + k] =
+          sum += by_donor[(i * n_donors_ + donor) * n_outputs + k];
+        outputs[rows[first + i] * n_outputs + k] =
             sum / static_cast<double>(n_donors_) - supplied[i] * donors_lean_[k];
       }
     }

@@ -1,6 +1,7 @@
 // Rows with more gaps than the training rows had, or with gaps in other places. No family has
-// learnt what those mean, and any one value in their place would look like some class. So they are
-// filled from reference rows of each class in turn, and what those rows bring is then taken out.
+// learnt what those mean, and any one value in their place would look like some outcome. So they
+// are filled from reference rows of each level in turn, and what those rows bring is then taken
+// out.
 #pragma once
 
 #include <span>
@@ -17,8 +18,8 @@ class GapFiller {
 
   /// Whether a row has gaps that the training rows do not explain.
   [[nodiscard]] bool is_unusual(const MatrixView& X, Index row) const;
-  /// Writes the log probabilities of such rows, before the costs, to their places in `logits`.
-  void predict(const MatrixView& X, std::span<const Index> rows, double* logits, Job& job) const;
+  /// Writes the outputs of such rows to their places.
+  void predict(const MatrixView& X, std::span<const Index> rows, double* outputs, Job& job) const;
 
  private:
   /// The rate at which the cells of a row have gone missing, beyond those that would have anyway.
@@ -35,7 +36,7 @@ class GapFiller {
   Index most_gaps_ = 0;
   Index n_donors_;
   std::vector<double> donors_;
-  /// The donors' own mean log probabilities, less the log frequencies of the classes.
+  /// The donors' own mean outputs, less those with nothing known of a row.
   std::vector<double> donors_lean_;
   Once<std::vector<double>> importances_;
 };

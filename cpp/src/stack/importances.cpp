@@ -19,20 +19,19 @@ std::vector<double> typical_parts(const Scorer& scorer, const Predictor::Branch&
   const Rows chosen = reference.in_proportion(kBackgrounds);
   const Buffer<float> backgrounds = transformed_reference(reference, chosen, *branch.whole);
   std::vector<double> sums(p);
-  // The probes are added in order, a wave at a time, so that threads do not change the rounding.
-  const Index n_probes = std::ssize(probes) / p;
-  for (Index first = 0; first < n_probes; first += job.n_threads()) {
-    Eigen::ArrayXXd squares(p, std::min(job.n_threads(), n_probes - first));
-    job.for_each(squares.cols(), 100.0 * static_cast<double>(squares.size()), [&](Index i, Index) {
-      const std::vector<double> parts = scorer.attribute(
-          {&probes[(first + i) * p], backgrounds.data(), std::ssize(chosen), p, &branch.reference},
-          job);
-      const auto by_class = Eigen::ArrayXXd::Map(parts.data(), std::ssize(parts) / p, p);
-      for (Index f = 0; f < p; ++f)
-        squares(f, i) = (by_class.col(f) - by_class.col(f).mean()).square().sum();
-    });
-    for (const auto own : squares.colwise()) Eigen::ArrayXd::Map(sums.data(), p) += own;
-  }
+  const auto squared_parts = [&](Index probe, Index) {
+    const std::vector<double> parts = scorer.attribute(
+        {&probes[probe * p], backgrounds.data(), std::ssize(chosen), p, &branch.reference}, job);
+    const auto by_output = Eigen::ArrayXXd::Map(parts.data(), std::ssize(parts) / p, p);
+    Eigen::ArrayXd squares(p);
+    for (Index f = 0; f < p; ++f)
+      squares[f] = (by_output.col(f) - by_output.col(f).mean()).square().sum();
+    return squares;
+  };
+  job.for_each_in_order(
+      std::ssize(probes) / p, job.n_threads(), 100.0 * static_cast<double>(p * job.n_threads()),
+      squared_parts,
+      [&](Index, const auto& squares) { Eigen::ArrayXd::Map(sums.data(), p) += squares; });
   for (double& sum : sums) sum = std::sqrt(sum);
   return sums;
 }
@@ -55,20 +54,20 @@ std::vector<double> column_importances(const Predictor& predictor, Job& job) {
     Buffer<float> probes;
     for (const Index m : branch.families) {
       const Scorer& scorer = *stack.families[m].scorer;
-      std::vector<double> own = scorer.slopes(job);
-      if (own.empty()) {
+      std::vector<double> parts = scorer.slopes(job);
+      if (!scorer.knows_slopes()) {
         if (probes.empty())
           probes = transformed_reference(*stack.reference, stack.reference->in_proportion(kProbes),
                                          *branch.whole);
-        own = typical_parts(scorer, branch, *stack.reference, probes, job);
+        parts = typical_parts(scorer, branch, *stack.reference, probes, job);
       } else {
-        std::ranges::transform(own, scaler.spreads(), own.begin(), std::multiplies());
+        std::ranges::transform(parts, scaler.spreads(), parts.begin(), std::multiplies());
       }
       // The floor makes the shares equal where nothing responds to anything.
-      for (double& value : own) value += 1e-300;
-      const double total = std::reduce(own.begin(), own.end());
-      for (double& value : own) value = value / total * shares[m];
-      scaler.add_by_column(own, result);
+      for (double& value : parts) value += 1e-300;
+      const double total = std::reduce(parts.begin(), parts.end());
+      for (double& value : parts) value = value / total * shares[m];
+      scaler.add_by_column(parts, result);
     }
   }
   return result;

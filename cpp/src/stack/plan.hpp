@@ -1,35 +1,23 @@
-// What an ensemble classifier is going to fit, and the fitting of it on this machine.
+// What a stack is going to fit, and the fitting of it on this machine.
 #pragma once
 
-#include <span>
-#include <string>
-#include <tuple>
-#include <vector>
-
-#include "ensemble/settings.hpp"
-#include "learners/learner.hpp"
+#include "stack/learner_kinds.hpp"
 
 namespace rpensemble::detail {
 
 /// A transform and a learner.
 struct Family {
+  /// Starting the slowest families first keeps threads and workers busy to the end.
+  [[nodiscard]] std::pair<bool, double> slowness() const { return {cost.quadratic, cost.search}; }
+
+  SharedLearner learner;
+  /// What the learner was made from. Only a weighted combination needs it, for its workers.
+  LearnerChoice choice;
   std::string name;
   /// Into Plan::transforms.
   Index transform = 0;
-  /// One of learners/kinds with its settings, or empty for the projection ensemble with its own.
-  std::string learner;
-  LearnerSettings settings;
-  EnsembleSettings ensemble;
-  /// If positive, the ensemble's cost among those that race: each first gets a little effort, and
-  /// those that are not hopeless then share what the others would have had.
-  double race_cost = 0;
-
-  /// Its cost then grows as the square of the rows.
-  [[nodiscard]] bool searches_neighbors() const { return ensemble.member.base.name == "knn"; }
-  /// Starting the slowest families first keeps threads and workers busy to the end.
-  [[nodiscard]] std::tuple<bool, double, bool> slowness() const {
-    return {searches_neighbors(), race_cost, learner.empty()};
-  }
+  Draw draw;
+  Cost cost;
 };
 
 /// What several families are made into.
@@ -42,14 +30,14 @@ struct Plan {
   std::vector<TransformChoice> transforms;
   std::vector<Family> families;
   Combination combination = Combination::weighted;
+  /// Whether the families that search first get a little effort. Those that are not hopeless then
+  /// share what the others would have had.
+  bool has_pilot = false;
 };
 
 struct FamilyFit : LearnerFit {
   std::shared_ptr<const Transform> transform;
 };
-
-/// `effort` multiplies the blocks of an ensemble.
-LearnerFit fit_family(const Family& family, const TrainingSet& set, double effort, Job& job);
 
 /// Fits the families of a plan, and keeps their features for later calls if memory allows. Several
 /// threads may use it at once.
@@ -59,7 +47,7 @@ class FamilyFitter {
   FamilyFitter(const MatrixView& X, const Problem& problem, const Plan& plan)
       : X_(X), problem_(problem), plan_(plan), kept_(plan.transforms.size()) {}
 
-  /// Sets the fits of these families. `effort` is for those that race.
+  /// Sets the fits of these families. `effort` multiplies that of those that search.
   void fit(const Rows& families, double effort, std::vector<FamilyFit>& fits, Job& job) const;
 
  private:
@@ -71,8 +59,6 @@ class FamilyFitter {
     TrainingSet set;
   };
 
-  void fit_one(Index family, const Prepared& prepared, double effort, FamilyFit& fit,
-               Job& job) const;
   const Prepared& kept(Index transform, Job& job) const;
 
   MatrixView X_;

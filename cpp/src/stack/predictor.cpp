@@ -29,8 +29,8 @@ Predictor::Predictor(Stack stack, Job& job) : stack_(std::move(stack)) {
     thread_safe_ = thread_safe_ && family.scorer->thread_safe();
   }
   for (const Branch& branch : branches_) {
-    const Index row_size = branch.applied.n_features() + kernels::kMaxLanes * stack_.n_classes();
-    tile_rows_ = std::min(tile_rows_, round_up(ceil_div(kTileSize, row_size), kernels::kMaxLanes));
+    const Index row_size = branch.applied.n_features() + kernels::kPadding * stack_.n_outputs();
+    tile_rows_ = std::min(tile_rows_, round_up(ceil_div(kTileSize, row_size), kernels::kPadding));
     nanoseconds_per_row_ += static_cast<double>(branch.applied.n_features());
     const auto scaler_of = [](const Branch& other) { return other.applied.scaler; };
     if (std::ranges::count(branches_, scaler_of(branch), scaler_of) > 1)
@@ -69,7 +69,7 @@ void Predictor::add_branch(const std::shared_ptr<const Transform>& transform, Jo
 
 void Predictor::score_tile(const MatrixView& rows, double* scores, Scratch& scratch,
                            Job& job) const {
-  const Index n_classes = stack_.n_classes();
+  const Index n_outputs = stack_.n_outputs();
   if (shared_scaler_) {
     shared_scaler_->apply(rows, room(scratch.scaled, rows.n_rows * shared_scaler_->n_features()));
   }
@@ -90,7 +90,7 @@ void Predictor::score_tile(const MatrixView& rows, double* scores, Scratch& scra
     branch.layout.fill(tile, features, rows.n_rows, &branch.reference, scratch.layout);
     for (const Index m : branch.families) {
       stack_.families[m].scorer->score(
-          tile, {scores + m * n_classes, std::ssize(stack_.families) * n_classes}, job);
+          tile, {scores + m * n_outputs, std::ssize(stack_.families) * n_outputs}, job);
     }
   }
 }
@@ -99,27 +99,28 @@ void Predictor::score(const MatrixView& X, const Finish& finish, Job& job) const
   // Equal tiles, in a number that the threads divide.
   const Index n_tiles =
       round_up(ceil_div(X.n_rows, tile_rows_), thread_safe_ ? job.n_threads() : 1);
-  const double cost = thread_safe_ ? nanoseconds_per_row_ * static_cast<double>(X.n_rows) : 0;
+  const Sharing sharing =
+      thread_safe_ ? Sharing(nanoseconds_per_row_ * static_cast<double>(X.n_rows)) : Threads::one;
   const Index step = round_up(std::max<Index>(ceil_div(X.n_rows, std::max<Index>(n_tiles, 1)), 1),
-                              kernels::kMaxLanes);
+                              kernels::kPadding);
   std::vector<Scratch> scratches(job.n_threads());
   job.plan(X.n_rows);
-  job.for_ranges(X.n_rows, step, cost, [&](Index begin, Index end, Index thread) {
+  job.for_ranges(X.n_rows, step, sharing, [&](Index begin, Index end, Index thread) {
     Scratch& scratch = scratches[thread];
     double* scores =
-        room(scratch.scores, (end - begin) * std::ssize(stack_.families) * stack_.n_classes());
+        room(scratch.scores, (end - begin) * std::ssize(stack_.families) * stack_.n_outputs());
     score_tile(row_range(X, begin, end), scores, scratch, job);
     finish(begin, end - begin, scores);
     job.advance(end - begin);
   });
 }
 
-void Predictor::logits(const MatrixView& X, double* out, Job& job) const {
-  const Index n_classes = stack_.n_classes();
+void Predictor::outputs(const MatrixView& X, double* out, Job& job) const {
+  const Index n_outputs = stack_.n_outputs();
   const auto finish = [&](Index first, Index n, double* scores) {
     for (Index i = 0; i < n; ++i) {
-      stack_.to_logits(scores + i * std::ssize(stack_.families) * n_classes,
-                       out + (first + i) * n_classes);
+      stack_.to_outputs(scores + i * std::ssize(stack_.families) * n_outputs,
+                        out + (first + i) * n_outputs);
     }
   };
   score(X, finish, job);

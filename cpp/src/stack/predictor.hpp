@@ -13,7 +13,7 @@ namespace rpensemble::detail {
 /// A stack made ready to score new rows, a tile at a time.
 class Predictor {
  public:
-  /// Receives the scores, [row][family][class], of n rows from `first` on. It may overwrite them.
+  /// Receives the scores, [row][family][output], of n rows from `first` on. It may overwrite them.
   using Finish = std::function<void(Index first, Index n, double* scores)>;
 
   /// The families that share one transform.
@@ -34,8 +34,8 @@ class Predictor {
   [[nodiscard]] const std::vector<Branch>& branches() const { return branches_; }
   [[nodiscard]] bool thread_safe() const { return thread_safe_; }
   void score(const MatrixView& X, const Finish& finish, Job& job) const;
-  /// Writes rows x classes, as Stack::to_logits.
-  void logits(const MatrixView& X, double* out, Job& job) const;
+  /// Writes rows x outputs, as Stack::to_outputs.
+  void outputs(const MatrixView& X, double* out, Job& job) const;
 
  private:
   struct Scratch;

@@ -4,47 +4,40 @@
 
 namespace rpensemble::detail {
 
-Reference Reference::read(const Record& record, Index n_columns, Index n_classes) {
-  Reference reference = {.y = record.list<int>("y"),
-                         .groups = record.list<std::int32_t>("groups"),
-                         .proba = record.list<double>("proba"),
-                         .class_counts = record.list<Index>("class_counts", n_classes),
-                         .ordered = record.between("ordered", false, true)};
-  const Index n = reference.n_rows();
-  require_stored(n > 1 && all_below(reference.y, n_classes) && all_below(reference.groups, n) &&
-                     (reference.groups.empty() || std::ssize(reference.groups) == n) &&
-                     (reference.proba.empty() || std::ssize(reference.proba) == n * n_classes) &&
-                     std::ranges::min(reference.class_counts) > 0,
+Reference Reference::read(const Record& record, Index n_columns, Index n_outputs) {
+  SharedOutcome outcome = read_outcome(record, n_outputs);
+  const Levels& levels = outcome->levels();
+  const Index n = std::ssize(levels.of_row);
+  const auto groups = record.list<std::int32_t>("groups");
+  auto predictions = record.list<double>("proba");
+  auto sizes = record.list<Index>("class_counts", levels.count());
+  require_stored(n > 1 && (groups.empty() || std::ssize(groups) == n) &&
+                     (predictions.empty() || std::ssize(predictions) == n * n_outputs) &&
+                     std::ranges::min(sizes) > 0 && std::ranges::min(levels.sizes) > 0,
                  "reference rows");
-  reference.rows = StoredRows(record, n, n_columns);
-  return reference;
+  return {StoredRows(record, n, n_columns), Study(std::move(outcome), groups),
+          std::move(predictions), std::move(sizes), record.between("ordered", false, true)};
 }
 
 Record Reference::record() const {
   Record record("reference");
   rows.store(record);
-  record.set("y", y).set("groups", groups).set("proba", proba);
-  record.set("class_counts", class_counts).set("ordered", ordered);
+  study.outcome().store(record);
+  record.set("groups", study.groups()).set("proba", predictions);
+  record.set("class_counts", level_sizes).set("ordered", ordered);
   return record;
 }
 
-Labels Reference::labels(Job& job) const {
-  TrainingData data(rows.view(), y);
-  data.groups = groups;
-  Labels result(data, true, job);
-  require_stored(result.counts.size() == class_counts.size(), "reference rows");
-  return result;
-}
-
-Rows Reference::of_each_class(Index most) const {
-  std::vector<Rows> by_class(class_counts.size());
-  for (std::int32_t row = 0; row < n_rows(); ++row) by_class[y[row]].push_back(row);
-  const Index turns = std::max<Index>(most / std::ssize(by_class), 1);
+Rows Reference::of_each_level(Index most) const {
+  std::vector<Rows> by_level(level_sizes.size());
+  for (std::int32_t row = 0; row < n_rows(); ++row)
+    by_level[study.levels().of_row[row]].push_back(row);
+  const Index turns = std::max<Index>(most / std::ssize(by_level), 1);
   Rows chosen;
   for (Index turn = 0; turn < turns; ++turn) {
-    for (const Rows& own : by_class) {
-      if (!own.empty() && std::ssize(chosen) < most)
-        chosen.push_back(own[(2 * turn + 1) * std::ssize(own) / (2 * turns)]);
+    for (const Rows& members : by_level) {
+      if (!members.empty() && std::ssize(chosen) < most)
+        chosen.push_back(members[(2 * turn + 1) * std::ssize(members) / (2 * turns)]);
     }
   }
   return chosen;
@@ -52,7 +45,7 @@ Rows Reference::of_each_class(Index most) const {
 
 Rows Reference::in_proportion(Index most) const {
   Rows sorted = numbers_below(n_rows());
-  std::ranges::stable_sort(sorted, {}, [&](Index row) { return y[row]; });
+  std::ranges::stable_sort(sorted, {}, [&](Index row) { return study.levels().of_row[row]; });
   Rows chosen(std::min(most, n_rows()));
   for (Index i = 0; i < std::ssize(chosen); ++i)
     chosen[i] = sorted[(2 * i + 1) * n_rows() / (2 * std::ssize(chosen))];

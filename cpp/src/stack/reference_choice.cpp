@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "data/folds.hpp"
-
 namespace rpensemble::detail {
 namespace {
 
@@ -45,27 +43,19 @@ StoredRows store_rows(const Stack& stack, const MatrixView& X, const Rows& rows,
 
 }  // namespace
 
-void keep_reference(Stack& stack, const MatrixView& X, const Problem& problem,
-                    const DistinctRows& rows, bool ordered, Job& job) {
-  const Labels labels(problem.labels, problem.reference);
+void keep_reference(Stack& stack, const MatrixView& X, const Problem& problem, bool ordered,
+                    Job& job) {
   Reference reference = {.rows = store_rows(stack, X, problem.reference, ordered, job),
-                         .y = labels.y,
-                         .groups = labels.groups,
-                         .class_counts = problem.labels.counts,
+                         .study = problem.study.subset(problem.reference),
+                         .level_sizes = problem.study.levels().sizes,
                          .ordered = ordered};
   if (stack.cross_fit) {
-    const Index n_classes = problem.n_classes();
     for (const Index row : problem.reference) {
-      std::copy_n(&stack.cross_fit->proba[rows.first_copy(row) * n_classes], n_classes,
-                  std::back_inserter(reference.proba));
+      std::copy_n(&stack.cross_fit->proba(problem.study.given_row(row), 0), problem.n_outputs(),
+                  std::back_inserter(reference.predictions));
     }
   }
   stack.reference = std::make_shared<Reference>(std::move(reference));
-}
-
-void choose_reference(Problem& problem, Index most, Key seed) {
-  problem.reference = subsample(numbers_below(problem.n_rows()), most, problem.labels,
-                                derive(seed, Stream::reference));
 }
 
 }  // namespace rpensemble::detail

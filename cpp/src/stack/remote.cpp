@@ -4,9 +4,8 @@
 #include <map>
 #include <utility>
 
-#include "ensemble/wire.hpp"
+#include "format/archive.hpp"
 #include "format/encoding.hpp"
-#include "stack/stack.hpp"
 
 namespace rpensemble::detail {
 
@@ -17,9 +16,9 @@ void serialize(Archive& archive, StepChoice& step) {
 
 template <class Archive>
 void serialize(Archive& archive, Family& family) {
-  LearnerSettings& settings = family.settings;
-  archive(family.transform, family.learner, family.ensemble, family.race_cost, settings.penalty,
-          settings.screening_power, settings.reweights, settings.decay, settings.exponential);
+  archive(family.choice, family.transform, family.draw.key, family.draw.effort, family.cost.search,
+          family.cost.quadratic);
+  if (!family.learner) family.learner = make_learner(family.choice);
 }
 
 namespace {
@@ -40,16 +39,16 @@ std::string write_setup(const Problem& problem, const Plan& plan) {
 
 /// What a worker keeps between the requests of one fit.
 struct Setup {
-  Setup(const DistinctRows& rows, std::string_view bytes) : problem(rows.labels(), {}) {
+  Setup(const DistinctRows& rows, std::string_view bytes) : problem(rows.study) {
     std::vector<std::vector<StepChoice>> steps;
     std::string encoded;
     read_bytes(bytes, [&](Reader& in) { in(problem, plan.families, steps, encoded); });
     const Record record = decode(encoded);
     for (const auto& scaler : record.children("scaler")) {
       plan.transforms.push_back(
-          {Scaler::read(*scaler, rows.X().n_columns), steps[plan.transforms.size()]});
+          {Scaler::read(*scaler, rows.X.n_columns), steps[plan.transforms.size()]});
     }
-    fitter = std::make_unique<FamilyFitter>(rows.X(), problem, plan);
+    fitter = std::make_unique<FamilyFitter>(rows.X, problem, plan);
   }
 
   Problem problem;
@@ -62,12 +61,11 @@ struct Answer {
   /// Only with the first family of each transform.
   std::vector<std::string> steps;
   std::string scorer;
-  std::vector<double> totals;
-  std::vector<double> weights;
+  HeldOut held_out;
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(family, steps, scorer, totals, weights);
+    archive(family, steps, scorer, held_out.totals, held_out.weights);
   }
 };
 
@@ -94,7 +92,7 @@ void fit_remotely(const MatrixView& X, const Problem& problem, const Plan& plan,
       .kind = Request::Kind::families,
       .n_rows = X.n_rows,
       .n_columns = X.n_columns,
-      .n_classes = problem.n_classes(),
+      .n_outputs = problem.n_outputs(),
       .setup = write_setup(problem, plan),
       .task = write_bytes([&](Writer& out) { out(share_out(X, plan, families), effort); })};
   std::vector<std::shared_ptr<const Transform>> transforms(plan.transforms.size());
@@ -113,12 +111,11 @@ void fit_remotely(const MatrixView& X, const Problem& problem, const Plan& plan,
           made.steps.push_back(read_step(decode(step), made.n_features()));
         transforms[number] = std::make_shared<Transform>(std::move(made));
       }
-      const ScorerShape shape = {transforms[number]->n_features(), problem.n_classes(),
+      const ScorerShape shape = {transforms[number]->n_features(), problem.n_outputs(),
                                  std::ssize(problem.reference)};
-      FamilyFit& fit = fits[answer.family] = {
-          {read_any_scorer(decode(answer.scorer), shape), HeldOut(problem)}, transforms[number]};
-      fit.held_out.totals() = std::move(answer.totals);
-      fit.held_out.weights() = std::move(answer.weights);
+      fits[answer.family] = {
+          {read_scorer(decode(answer.scorer), shape), std::move(answer.held_out)},
+          transforms[number]};
       ++n_answered;
     }
   }
@@ -137,11 +134,8 @@ std::string answer_families(const WorkerState& state, const Request& request, Sh
     std::vector<FamilyFit> fits(setup.plan.families.size());
     setup.fitter->fit(sets[i], effort, fits, job);
     for (const Index m : sets[i]) {
-      Answer& answer = answers.emplace_back(Answer{m,
-                                                   {},
-                                                   encode(fits[m].scorer->record()),
-                                                   std::move(fits[m].held_out.totals()),
-                                                   std::move(fits[m].held_out.weights())});
+      Answer& answer = answers.emplace_back(
+          Answer{m, {}, encode(fits[m].scorer->record()), std::move(fits[m].held_out)});
       if (m != sets[i][0]) continue;
       for (const SharedStep& step : fits[m].transform->steps)
         answer.steps.push_back(encode(step->record()));

@@ -3,7 +3,6 @@
 
 #include <string>
 
-#include "data/distinct_rows.hpp"
 #include "ensemble/remote.hpp"
 #include "stack/plan.hpp"
 

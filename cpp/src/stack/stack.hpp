@@ -3,15 +3,12 @@
 #include <optional>
 #include <vector>
 
+#include "learners/scorer.hpp"
 #include "rpensemble/projection_ensemble.hpp"
-#include "stack/link.hpp"
 #include "stack/reference.hpp"
 #include "transform/transform.hpp"
 
 namespace rpensemble::detail {
-
-/// A projection ensemble, or one of the other learners.
-SharedScorer read_any_scorer(const Record& record, const ScorerShape& shape);
 
 struct FittedFamily {
   std::shared_ptr<const Transform> transform;
@@ -22,23 +19,21 @@ struct FittedFamily {
 
 /// Fitted families and the rule that combines them: all that an ensemble model predicts from.
 struct Stack {
-  static Stack read(const Record& record, Index n_columns, Index n_classes);
+  static Stack read(const Record& record, Index n_columns, Index n_outputs);
   [[nodiscard]] Record record() const;
 
-  [[nodiscard]] Index n_classes() const { return std::ssize(offsets); }
+  [[nodiscard]] Index n_outputs() const { return std::ssize(offsets); }
   /// Each family's part in the combination; they sum to 1.
   [[nodiscard]] std::vector<double> shares() const;
-  /// One row's log probabilities, before the costs and up to a constant, from its scores
-  /// [family][class], which it overwrites. Only without vote_weights.
-  void to_logits(double* scores, double* logits) const;
-  /// The same as probabilities, under either rule.
-  void to_proba(double* scores, double* proba) const;
+  /// One row's outputs from its scores [family][output], which it overwrites.
+  void to_outputs(double* scores, double* outputs) const;
+  /// The same as a prediction.
+  void to_prediction(double* scores, double* prediction) const;
 
   std::vector<FittedFamily> families;
   std::vector<double> offsets;
-  /// They multiply the probabilities.
-  std::vector<double> costs;
-  /// If given, the probabilities are the one family's shares of the votes, times these.
+  SharedResponse response;
+  /// If given, the prediction is the one family's shares of the votes, times these.
   std::vector<double> vote_weights;
   /// Models of format version 1 have none.
   std::shared_ptr<const Reference> reference;

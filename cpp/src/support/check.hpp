@@ -30,6 +30,12 @@ inline void require_range(std::string_view name, Index value, Index lowest, Inde
           ", but is ", value, ". Choose a value in that range.");
 }
 
+inline void require_length(std::string_view name, Index length, Index expected,
+                           std::string_view unit) {
+  require(length == expected, name, " has ", length, " entries, but there are ", expected, " ",
+          unit, ". Pass one for each.");
+}
+
 /// For what a model file claims.
 inline void require_stored(bool holds, std::string_view what) {
   if (!holds) throw ModelFileError(text("The model file is altered: invalid ", what, "."));

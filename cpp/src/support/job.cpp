@@ -85,10 +85,11 @@ void Job::checkpoint() {
   call.last_report = Clock::now();
 }
 
-void Job::for_each(Index n_tasks, double nanoseconds,
-                   const std::function<void(Index, Index)>& task) {
-  const auto team = static_cast<int>(std::min(static_cast<double>(std::min(n_threads_, n_tasks)),
-                                              nanoseconds / kNanosecondsPerThread));
+void Job::for_each(Index n_tasks, Sharing sharing, const std::function<void(Index, Index)>& task) {
+  auto team =
+      static_cast<int>(sharing == Sharing(Threads::one) ? 1 : std::min(n_threads_, n_tasks));
+  if (const double* nanoseconds = std::get_if<double>(&sharing))
+    team = static_cast<int>(std::min<double>(team, *nanoseconds / kNanosecondsPerThread));
   if (team < 2 || call_->in_parallel) {
     for (Index number = 0; number < n_tasks; ++number) {
       checkpoint();
@@ -139,9 +140,9 @@ void Job::for_each(Index n_tasks, double nanoseconds,
   if (failure) std::rethrow_exception(failure);
 }
 
-void Job::for_ranges(Index n_items, Index step, double nanoseconds,
+void Job::for_ranges(Index n_items, Index step, Sharing sharing,
                      const std::function<void(Index, Index, Index)>& task) {
-  for_each(ceil_div(n_items, step), nanoseconds, [&](Index number, Index thread) {
+  for_each(ceil_div(n_items, step), sharing, [&](Index number, Index thread) {
     task(number * step, std::min(n_items, (number + 1) * step), thread);
   });
 }

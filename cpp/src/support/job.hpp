@@ -6,11 +6,17 @@
 #include <functional>
 #include <memory>
 #include <thread>
+#include <variant>
+#include <vector>
 
 #include "rpensemble/execution.hpp"
 #include "rpensemble/matrix_view.hpp"
 
 namespace rpensemble::detail {
+
+enum class Threads : std::uint8_t { one, all };
+/// Which threads run a loop: by rule, or by a rough cost in nanoseconds of all its tasks together.
+using Sharing = std::variant<double, Threads>;
 
 /// One call into the library, or a part of one: its threads, its progress and its cancellation.
 class Job {
@@ -27,13 +33,26 @@ class Job {
   [[nodiscard]] const Execution& execution() const { return call_->execution; }
   [[nodiscard]] Index n_threads() const { return n_threads_; }
 
-  /// Runs task(number, thread) for each number, and rethrows the first exception. `nanoseconds`
-  /// is a rough cost of all tasks together: cheap loops, and nested ones, stay on this thread.
-  void for_each(Index n_tasks, double nanoseconds, const std::function<void(Index, Index)>& task);
+  /// Runs task(number, thread) for each number, and rethrows the first exception. Cheap loops, and
+  /// nested ones, stay on this thread.
+  void for_each(Index n_tasks, Sharing sharing, const std::function<void(Index, Index)>& task);
 
   /// The same over ranges of at most `step` items: task(begin, end, thread).
-  void for_ranges(Index n_items, Index step, double nanoseconds,
+  void for_ranges(Index n_items, Index step, Sharing sharing,
                   const std::function<void(Index, Index, Index)>& task);
+
+  /// Hands the result of each make(number, thread) to use(number, result) in order, so that threads
+  /// do not change the rounding. At most `wave` results are held at once.
+  template <class Make, class Use>
+  void for_each_in_order(Index n_tasks, Index wave, Sharing sharing, const Make& make,
+                         const Use& use) {
+    for (Index first = 0; first < n_tasks; first += wave) {
+      std::vector<decltype(make(0, 0))> results(std::min(wave, n_tasks - first));
+      for_each(std::ssize(results), sharing,
+               [&](Index i, Index thread) { results[i] = make(first + i, thread); });
+      for (Index i = 0; i < std::ssize(results); ++i) use(first + i, results[i]);
+    }
+  }
 
   /// Throws Cancelled once the job is to stop. Any thread may call it, and long tasks must.
   void checkpoint();

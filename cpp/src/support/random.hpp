@@ -83,6 +83,7 @@ enum class Stream : std::uint8_t {
   reference,
   permutations,
   panel,
+  evaluation,
 };
 
 }  // namespace rpensemble::detail

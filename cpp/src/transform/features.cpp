@@ -69,7 +69,7 @@ void Features::keep_sparse(const std::function<void(const FeatureRows&)>& apply_
   sparse_.differences = std::move(cells);
 }
 
-Index Features::stride() const { return round_up(n_rows(), kernels::kMaxLanes); }
+Index Features::stride() const { return round_up(n_rows(), kernels::kPadding); }
 
 /// Of n rows from `first` on.
 void Features::transpose(const float* rows, Index first, Index n, float* columns) const {

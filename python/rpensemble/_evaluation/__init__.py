@@ -1,7 +1,6 @@
 """Outer cross-validation of any classifier, with intervals and a permutation test."""
 
 from .evaluate import evaluate
-from .metrics import Interval
 from .result import Evaluation
 
-__all__ = ["Evaluation", "Interval", "evaluate"]
+__all__ = ["Evaluation", "evaluate"]

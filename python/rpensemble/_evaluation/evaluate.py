@@ -1,31 +1,34 @@
 from __future__ import annotations
 
+from contextlib import nullcontext, suppress
 from typing import Any
 
+import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.metrics import confusion_matrix
 from sklearn.pipeline import Pipeline
-from sklearn.utils.parallel import Parallel, delayed
-from tqdm import tqdm
+from sklearn.utils import check_consistent_length
+from sklearn.utils.parallel import Parallel
+from threadpoolctl import threadpool_limits
 
-from .._parameters import as_int, as_seed, as_threads, invalid, is_word, seeded_clone
-from .fitting import predict_fold
-from .metrics import measure, measure_chance
-from .notes import notes_on, require_testable
-from .permutation import MOST_AUTOMATIC, require_permutable, run_test
+from .. import _core
+from .._evidence import Interval, PermutationTest
+from .._parameters import as_int, as_seed, as_threads, is_word, seeded_clone
+from .._progress import progress_bar
+from .._tables import as_frame, to_matrix
+from .._training import Training, encode_groups, encode_labels
+from .procedure import Procedure
 from .result import Evaluation
-from .study import Study
-
-MOST_PERMUTATIONS = 1_000_000
 
 
-def _count_permutations(value: Any) -> int | None:
-    if is_word(value, "auto"):
-        return None
-    if not 0 <= as_int("n_permutations", value, " or 'auto'") <= MOST_PERMUTATIONS:
-        raise invalid("n_permutations", value, f"from 0 to {MOST_PERMUTATIONS}, or 'auto'")
-    return int(value)
+def _numeric_part(X: Any, n_rows: int) -> Any:
+    """The columns that are numbers, or one of zeros: a pipeline may well take text."""
+    frame = as_frame(X)
+    for table in [X] if frame is None else [X, frame.select(nw.selectors.numeric()).to_native()]:
+        with suppress(TypeError, ValueError):
+            return to_matrix(table)
+    return np.zeros((n_rows, 1))
 
 
 def _name_of(estimator: Any) -> str:
@@ -66,8 +69,9 @@ def evaluate(
     n_permutations : int or "auto", default="auto"
         "auto" permutes until the answer is plain, down to a p-value of 0.005. 0 skips the test.
     n_jobs : int, optional
-        How many fits joblib runs at once. Under its Dask backend they run on the cluster. It never
-        changes the result.
+        The number of cores, as on the estimators. By default the fits run in turn, and each may use
+        them all. With a number, joblib runs so many fits at once, under its Dask backend on the
+        cluster. It never changes the result.
     random_state : int or NumPy generator, optional
         Decides the folds and the permutations, and seeds any step that has no seed.
     verbose : bool, default=False
@@ -90,46 +94,41 @@ def evaluate(
             "has no predict_proba to call. Wrap a classifier without them in "
             "CalibratedClassifierCV."
         )
-    count, seed = _count_permutations(n_permutations), as_seed(random_state) % 2**31
-    as_threads(n_jobs)
-    study = Study.check(X, y, groups)
-    distinct = study.without_copies()
-    require_testable(study)
-    if count != 0:
-        require_permutable(distinct)
-    estimator = seeded_clone(estimator, seed)
-
-    n_folds, n_repeats = (10, 2) if study.n_groups <= 500 else (5, 2)
-    repeats = [study.folds(n_folds, seed + repeat) for repeat in range(n_repeats)]
-    folds = [(repeat, *fold) for repeat, own in enumerate(repeats) for fold in own]
-    proba = np.empty((n_repeats, len(study.y), len(study.classes)))
-    predicted = np.empty(proba.shape[:2], np.intp)
-    n_tests = 0 if count == 0 else 1 + (count or MOST_AUTOMATIC)
-    with tqdm(total=len(folds) + n_tests, desc="evaluate", disable=not verbose) as bar:
-        tasks = (delayed(predict_fold)(estimator, study, train, test) for _, train, test in folds)
-        for found, (repeat, _, test) in zip(
-            Parallel(n_jobs, return_as="generator")(tasks), folds, strict=True
-        ):
-            proba[repeat, test], predicted[repeat, test] = found
-            bar.update()
-        permutations = (
-            None if count == 0 else run_test(estimator, distinct, count, n_jobs, seed, bar.update)
+    is_automatic, seed = is_word(n_permutations, "auto"), as_seed(random_state)
+    count = None if is_automatic else as_int("n_permutations", n_permutations, " or 'auto'")
+    n_threads, (classes, codes) = as_threads(n_jobs), encode_labels(y)
+    check_consistent_length(X, codes)
+    n = len(codes)
+    data = Training(_numeric_part(X, n), classes, codes, encode_groups(groups, n), [], False)
+    with (
+        progress_bar("evaluate", verbose) as progress,
+        Parallel(n_jobs) as parallel,
+        threadpool_limits(1) if n_threads == 1 else nullcontext(),
+    ):
+        procedure = Procedure(seeded_clone(estimator, seed), X, classes, codes, parallel)
+        found = _core.evaluate(
+            data.to_core(),
+            _name_of(estimator),
+            procedure.fit_and_predict,
+            procedure.signal_strengths if procedure.has_short_fits else None,
+            # Several for each worker, so that few of them wait for the last.
+            1 if procedure.n_workers == 1 else 10 * procedure.n_workers,
+            count,
+            seed,
+            _core.Execution(n_threads, progress),
         )
-        bar.total = bar.n
-
-    in_groups = f" in {study.n_groups} groups" if study.has_groups else ""
+    test = found.permutations
     return Evaluation(
-        metrics=measure(study.classes, study.y, study.groups, proba, predicted),
-        chance=measure_chance(study.classes, study.y),
-        proba=proba[0],
-        confusion=confusion_matrix(study.y, predicted[0]),
-        classes=study.classes,
-        y=study.y,
-        groups=study.groups,
-        permutations=permutations,
-        method=(
-            f"{_name_of(estimator)}, on {len(study.y)} rows{in_groups}, by {len(repeats[0])}-fold "
-            f"cross-validation repeated {n_repeats} times."
-        ),
-        notes=list(notes_on(study, distinct, predicted)),
+        metrics={m.name: Interval(m.estimate, m.lower, m.upper) for m in found.metrics},
+        chance={metric.name: metric.chance for metric in found.metrics},
+        proba=found.proba(),
+        confusion=confusion_matrix(codes, found.predicted),
+        classes=classes,
+        y=codes,
+        groups=np.array(found.groups),
+        permutations=None
+        if test is None
+        else PermutationTest(test.statistic, test.observed, np.array(test.permuted), test.p_value),
+        method=found.method,
+        notes=found.notes,
     )

@@ -31,9 +31,11 @@ def new_axes(ax: Axes | None, names: Sequence[object] = ()) -> Axes:
     )
 
 
-def require(model: object, kind: type) -> None:
+def require(model: object, kind: type, name: str = "") -> None:
     if not isinstance(model, kind):
-        raise TypeError(f"This plot is of a {kind.__name__}, but got a {type(model).__name__}.")
+        raise TypeError(
+            f"This plot is of a {name or kind.__name__}, but got a {type(model).__name__}."
+        )
 
 
 def class_numbers(model: Any, y: ArrayLike) -> NDArray[np.intp]:

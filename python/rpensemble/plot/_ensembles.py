@@ -156,7 +156,7 @@ def error_by_blocks(
     errors = []
     for count in counts:
         shares = model.vote_fractions(X, count)
-        proba = model._fitted.proba_from_votes(shares.ravel()).reshape(shares.shape)
+        proba = model._fitted.proba_from_votes(shares.ravel())
         errors.append(np.mean(proba.argmax(axis=1) != numbers))
     ax = new_axes(ax)
     ax.semilogx(counts, errors, marker=".")

@@ -8,8 +8,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from sklearn.metrics import ConfusionMatrixDisplay, roc_curve
 
-from .._evaluation import Evaluation
-from .._evaluation.metrics import effective_groups, wilson
+from .. import _core
+from .._evidence import Evidence
 from ._common import AS_TYPED, add_legend_below, class_colours, new_axes, require, shortened
 
 # With more classes, bands would hide the curves, and counts would not fit their cells.
@@ -17,27 +17,32 @@ _MOST_BANDS = 4
 _MOST_COUNTS = 16
 
 
+def _bounds(shares: Any, groups: Any) -> Any:
+    found = _core.share_intervals(np.ravel(shares).tolist(), groups.tolist())
+    return np.squeeze([[one.lower for one in found], [one.upper for one in found]])
+
+
 def _unit_square(ax: Axes) -> None:
     ax.plot([0, 1], [0, 1], color="0.6", linestyle=":", linewidth=1)
     ax.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
 
 
-def roc(evaluation: Evaluation, ax: Axes | None = None) -> Axes:
+def roc(evaluation: Evidence, ax: Axes | None = None) -> Axes:
     """The ROC curve of the second class, or of each class against the rest.
 
     The band joins the corners of each point's 95% intervals for sensitivity and specificity.
     """
-    require(evaluation, Evaluation)
+    require(evaluation, Evidence, "Evaluation")
     ax, classes = new_axes(ax), evaluation.classes
     shown = [1] if len(classes) == 2 else range(len(classes))
     lines = []
     for k, colour in zip(shown, class_colours(len(shown)), strict=True):
-        own = evaluation.y == k
-        false, true, _ = roc_curve(own, evaluation.proba[:, k], drop_intermediate=False)
+        members = evaluation.y == k
+        false, true, _ = roc_curve(members, evaluation.proba[:, k], drop_intermediate=False)
         lines += ax.plot(false, true, color=colour)
         if len(shown) <= _MOST_BANDS:
-            left, right = wilson(false, effective_groups(evaluation.groups[~own]))
-            low, high = wilson(true, effective_groups(evaluation.groups[own]))
+            left, right = _bounds(false, evaluation.groups[~members])
+            low, high = _bounds(true, evaluation.groups[members])
             ax.fill(
                 np.r_[0, left, 1, right[::-1]],
                 np.r_[0, high, 1, low[::-1]],
@@ -54,12 +59,12 @@ def roc(evaluation: Evaluation, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def calibration(evaluation: Evaluation, ax: Axes | None = None) -> Axes:
+def calibration(evaluation: Evidence, ax: Axes | None = None) -> Axes:
     """Whether the held-out probabilities come true, in bins of equal size with 95% intervals.
 
     With more than two classes, the probability is that of each row's most probable class.
     """
-    require(evaluation, Evaluation)
+    require(evaluation, Evidence, "Evaluation")
     proba, y = evaluation.proba, evaluation.y
     is_binary = proba.shape[1] == 2
     claimed, came_true = (
@@ -70,9 +75,7 @@ def calibration(evaluation: Evaluation, ax: Axes | None = None) -> Axes:
     points = []
     for rows in (bins == number for number in np.unique(bins)):
         share = came_true[rows].mean()
-        points.append(
-            (claimed[rows].mean(), share, *wilson(share, effective_groups(evaluation.groups[rows])))
-        )
+        points.append((claimed[rows].mean(), share, *_bounds(share, evaluation.groups[rows])))
     across, shares, low, high = np.transpose(points)
     ax = new_axes(ax)
     ax.errorbar(across, shares, [shares - low, high - shares], marker="o", capsize=3)
@@ -83,9 +86,9 @@ def calibration(evaluation: Evaluation, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def confusion(evaluation: Evaluation, ax: Axes | None = None) -> Axes:
+def confusion(evaluation: Evidence, ax: Axes | None = None) -> Axes:
     """The held-out rows, counted by their true class and their predicted class."""
-    require(evaluation, Evaluation)
+    require(evaluation, Evidence, "Evaluation")
     n_classes = len(evaluation.classes)
     ax, has_counts = new_axes(ax, list(evaluation.classes)), n_classes <= _MOST_COUNTS
     ConfusionMatrixDisplay(evaluation.confusion).plot(
@@ -110,9 +113,9 @@ def confusion(evaluation: Evaluation, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def permutations(evaluation: Evaluation, ax: Axes | None = None) -> Axes:
+def permutations(evaluation: Evidence, ax: Axes | None = None) -> Axes:
     """The test's statistic under permuted labels, and under the true ones."""
-    require(evaluation, Evaluation)
+    require(evaluation, Evidence, "Evaluation")
     if (test := evaluation.permutations) is None:
         raise ValueError("This evaluation made no permutations. Pass n_permutations='auto'.")
     ax = new_axes(ax)
@@ -129,12 +132,12 @@ def permutations(evaluation: Evaluation, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def held_out_scores(evaluation: Evaluation, ax: Axes | None = None) -> Axes:
+def held_out_scores(evaluation: Evidence, ax: Axes | None = None) -> Axes:
     """Each row's held-out probability of the second class, or with more classes of its own.
 
     A cross marks a row whose own class is not the most probable.
     """
-    require(evaluation, Evaluation)
+    require(evaluation, Evidence, "Evaluation")
     proba, y, classes = evaluation.proba, evaluation.y, evaluation.classes
     is_binary = len(classes) == 2
     scores = proba[:, 1] if is_binary else proba[np.arange(len(y)), y]

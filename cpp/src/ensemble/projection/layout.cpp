@@ -28,10 +28,11 @@ kernels::SortedRows ClassTable::sorted_rows() const {
           .log_priors = log_priors_.data()};
 }
 
-Layout::Layout(const Split& split, const Labels& labels, const std::vector<double>& costs,
+Layout::Layout(const Split& split, const Study& study, const std::vector<double>& costs,
                Priors priors)
-    : order_(labels.n_rows()), positions_(labels.n_rows(), -1) {
-  const Index n = labels.n_rows();
+    : order_(study.n_rows()), positions_(study.n_rows(), -1) {
+  const Index n = study.n_rows();
+  const Levels& classes = study.levels();
   enum class Part : std::uint8_t { rest, train, test };
   std::vector<Part> parts(n, Part::rest);
   for (const auto row : split.test) parts[row] = Part::test;
@@ -40,25 +41,25 @@ Layout::Layout(const Split& split, const Labels& labels, const std::vector<doubl
   // Within a class the rows keep their order, which keeps the span's coordinates triangular.
   Index n_placed = 0;
   const auto place = [&](Part part) {
-    std::vector<Index> counts(labels.n_classes());
-    for (Index row = 0; row < n; ++row) counts[labels.y[row]] += parts[row] == part ? 1 : 0;
+    std::vector<Index> counts(classes.count());
+    for (Index row = 0; row < n; ++row) counts[classes.of_row[row]] += parts[row] == part ? 1 : 0;
     std::vector<Index> next(counts.size());
     std::exclusive_scan(counts.begin(), counts.end(), next.begin(), n_placed);
     for (std::int32_t row = 0; row < n; ++row) {
       if (parts[row] != part) continue;
-      positions_[row] = static_cast<std::int32_t>(next[labels.y[row]]++);
+      positions_[row] = static_cast<std::int32_t>(next[classes.of_row[row]]++);
       order_[positions_[row]] = row;
     }
     n_placed = next.back();
     return counts;
   };
   const std::vector<Index> counts = place(Part::train);
-  classes_ = ClassTable(counts, priors == Priors::own ? counts : labels.counts, costs);
+  classes_ = ClassTable(counts, priors == Priors::of_split ? counts : classes.sizes, costs);
   test_starts_.push_back(n_placed);
   for (const Index count : place(Part::test)) test_starts_.push_back(test_starts_.back() + count);
   place(Part::rest);
-  if (labels.groups.empty()) return;
-  for (const Index row : order_) groups_.push_back(labels.groups[row]);
+  if (study.groups().empty()) return;
+  for (const Index row : order_) groups_.push_back(study.groups()[row]);
   merge_groups(kMostRows);
 }
 

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "data/folds.hpp"
 #include "kernels/table.hpp"
+#include "study/study.hpp"
 
 namespace rpensemble::detail {
 
@@ -26,13 +26,13 @@ class ClassTable {
 };
 
 /// Whose class frequencies the priors are.
-enum class Priors : std::uint8_t { own, of_all_rows };
+enum class Priors : std::uint8_t { of_split, of_all_rows };
 
 /// An order of all rows for the kernels: a split's training rows, its test rows, then the rest.
 /// The first two parts are each sorted by class.
 class Layout {
  public:
-  Layout(const Split& split, const Labels& labels, const std::vector<double>& costs, Priors priors);
+  Layout(const Split& split, const Study& study, const std::vector<double>& costs, Priors priors);
 
   [[nodiscard]] Index n_train() const { return classes_.n_rows(); }
   [[nodiscard]] Index n_test() const { return test_starts_.back() - n_train(); }

@@ -13,7 +13,7 @@ namespace {
 
 struct Subspace {
   [[nodiscard]] Index size() const { return std::ssize(rows); }
-  [[nodiscard]] Index stride() const { return round_up(size(), kernels::kMaxLanes); }
+  [[nodiscard]] Index stride() const { return round_up(size(), kernels::kPadding); }
 
   /// Among the reference rows.
   Rows rows;
@@ -28,13 +28,13 @@ Subspace fit_subspace(const RowMatrix& gram, Rows rows, double penalty, Job& job
   Subspace result = {.rows = std::move(rows)};
   const Index m = result.size();
   if (m == 0) return result;
-  const Eigen::MatrixXd own = gram(result.rows, result.rows);
-  const Eigen::VectorXd means = own.rowwise().mean();
+  const Eigen::MatrixXd block = gram(result.rows, result.rows);
+  const Eigen::VectorXd means = block.rowwise().mean();
   result.means.assign(means.begin(), means.end());
   result.constant = means.mean();
   RowMatrix system = padded_square(m);
   system.leftCols(m) =
-      ((own.colwise() - means).rowwise() - means.transpose()).array() + result.constant;
+      ((block.colwise() - means).rowwise() - means.transpose()).array() + result.constant;
   system.diagonal().array() += penalty;
   const RowMatrix inverse = Cholesky(std::move(system), job).inverse(job);
   result.whitener.resize(m * result.stride());
@@ -54,7 +54,7 @@ class ClassSubspaces : public ProductScorer {
 
   void evaluate(const Products& products, const ScoreTable& out) const override {
     Buffer<float> coordinates;
-    for (Index k = 0; k < shape_.n_classes; ++k) {
+    for (Index k = 0; k < shape_.n_outputs; ++k) {
       const std::vector<double> left = residuals(classes_[k], products, coordinates);
       for (Index i = 0; i < products.n_rows; ++i) out.row(i)[k] = -std::log(left[i]);
     }
@@ -62,16 +62,16 @@ class ClassSubspaces : public ProductScorer {
 
   [[nodiscard]] Eigen::MatrixXd gradients(const Products& products) const override {
     const Index n = shape_.n_reference_rows;
-    Eigen::MatrixXd result = Eigen::MatrixXd::Zero(shape_.n_classes, n + 1);
+    Eigen::MatrixXd result = Eigen::MatrixXd::Zero(shape_.n_outputs, n + 1);
     Buffer<float> coordinates;
-    for (Index k = 0; k < shape_.n_classes; ++k) {
-      const Subspace& own = classes_[k];
-      const double left = residuals(own, products, coordinates)[0];
-      std::vector<float> weights(own.size());
-      kernels::active().row_products(own.whitener.data(), own.stride(), own.size(),
-                                     coordinates.data(), own.stride(), weights.data(), 1);
-      for (Index i = 0; i < own.size(); ++i) {
-        result(k, own.rows[i]) = 2 * (weights[i] + 1 / static_cast<double>(own.size())) / left;
+    for (Index k = 0; k < shape_.n_outputs; ++k) {
+      const Subspace& space = classes_[k];
+      const double left = residuals(space, products, coordinates)[0];
+      std::vector<float> weights(space.size());
+      kernels::active().row_products(space.whitener.data(), space.stride(), space.size(),
+                                     coordinates.data(), space.stride(), weights.data(), 1);
+      for (Index i = 0; i < space.size(); ++i) {
+        result(k, space.rows[i]) = 2 * (weights[i] + 1 / static_cast<double>(space.size())) / left;
       }
       result(k, n) = -1 / left;
     }
@@ -84,13 +84,14 @@ class ClassSubspaces : public ProductScorer {
     std::vector<float> means;
     std::vector<double> constants;
     std::vector<float> whiteners;
-    for (const Subspace& own : classes_) {
-      rows.insert(rows.end(), own.rows.begin(), own.rows.end());
-      counts.push_back(own.size());
-      means.insert(means.end(), own.means.begin(), own.means.end());
-      constants.push_back(own.constant);
-      for (Index i = 0; i < own.size(); ++i) {
-        std::copy_n(&own.whitener[i * own.stride()], own.size(), std::back_inserter(whiteners));
+    for (const Subspace& space : classes_) {
+      rows.insert(rows.end(), space.rows.begin(), space.rows.end());
+      counts.push_back(space.size());
+      means.insert(means.end(), space.means.begin(), space.means.end());
+      constants.push_back(space.constant);
+      for (Index i = 0; i < space.size(); ++i) {
+        std::copy_n(&space.whitener[i * space.stride()], space.size(),
+                    std::back_inserter(whiteners));
       }
     }
     Record record("class_subspaces");
@@ -100,23 +101,23 @@ class ClassSubspaces : public ProductScorer {
   }
 
  private:
-  static std::vector<double> residuals(const Subspace& own, const Products& products,
+  static std::vector<double> residuals(const Subspace& space, const Products& products,
                                        Buffer<float>& coordinates) {
-    const Index m = own.size();
-    const Index stride = own.stride();
+    const Index m = space.size();
+    const Index stride = space.stride();
     std::vector<float> centred(products.n_rows * m);
     std::vector<double> left(products.n_rows);
     for (Index i = 0; i < products.n_rows; ++i) {
       double sum = 0;
       for (Index j = 0; j < m; ++j) {
-        sum += products.row(i)[own.rows[j]];
-        centred[i * m + j] = products.row(i)[own.rows[j]] - own.means[j];
+        sum += products.row(i)[space.rows[j]];
+        centred[i * m + j] = products.row(i)[space.rows[j]] - space.means[j];
       }
-      left[i] =
-          products.squares[i] - 2 * sum / static_cast<double>(std::max<Index>(m, 1)) + own.constant;
+      left[i] = products.squares[i] - 2 * sum / static_cast<double>(std::max<Index>(m, 1)) +
+                space.constant;
     }
     float* out = room(coordinates, products.n_rows * stride);
-    multiply({centred.data(), m, 1, own.whitener.data(), stride, out, stride, products.n_rows, m,
+    multiply({centred.data(), m, 1, space.whitener.data(), stride, out, stride, products.n_rows, m,
               stride});
     for (Index i = 0; i < products.n_rows; ++i, out += stride) {
       float explained = 0;
@@ -129,43 +130,54 @@ class ClassSubspaces : public ProductScorer {
   std::vector<Subspace> classes_;
 };
 
-}  // namespace
+class SubspaceLearner : public PlainLearner {
+ public:
+  explicit SubspaceLearner(Settings& settings) : penalty_(settings.take("penalty", 0.1)) {}
 
-LearnerFit fit_class_subspaces(const TrainingSet& set, const LearnerSettings& settings, Job& job) {
-  const RowMatrix& gram = reference_gram(set, job);
-  const double penalty = settings.penalty * gram.diagonal().mean() + 1e-12;
-  const auto fit = [&](const ScorerShape& shape, const Rows& places, const std::vector<int>& y,
-                       Job& own) {
-    std::vector<Rows> by_class(shape.n_classes);
-    for (std::size_t i = 0; i < y.size(); ++i) by_class[y[i]].push_back(places[i]);
+  SharedScorer fit(const TrainingSet& set, Index split, Key /*key*/, Job& job) const override {
+    const RowMatrix& gram = set.reference_gram(job);
+    const TrainedReference trained(set, split);
+    std::vector<Rows> by_class(set.problem.n_outputs());
+    for (std::size_t i = 0; i < trained.rows.size(); ++i)
+      by_class[set.problem.study.levels().of_row[trained.rows[i]]].push_back(trained.places[i]);
     std::vector<Subspace> classes;
     classes.reserve(by_class.size());
     for (Rows& rows : by_class)
-      classes.push_back(fit_subspace(gram, std::move(rows), penalty, own));
-    return std::make_shared<ClassSubspaces>(shape, std::move(classes));
-  };
-  return cross_fit_products(set, fit, job);
+      classes.push_back(
+          fit_subspace(gram, std::move(rows), penalty_ * gram.diagonal().mean() + 1e-12, job));
+    return std::make_shared<ClassSubspaces>(set.shape(), std::move(classes));
+  }
+
+ private:
+  double penalty_;
+};
+
+}  // namespace
+
+SharedLearner make_class_subspaces(Settings& settings) {
+  return std::make_shared<SubspaceLearner>(settings);
 }
 
 SharedScorer read_class_subspaces(const Record& record, const ScorerShape& shape) {
-  const auto counts = record.list<Index>("counts", shape.n_classes);
+  const auto counts = record.list<Index>("counts", shape.n_outputs);
   require_stored(all_below(counts, shape.n_reference_rows + 1), "counts");
   const auto rows = record.list<std::int32_t>("rows", std::reduce(counts.begin(), counts.end()));
   require_stored(all_below(rows, shape.n_reference_rows), "rows");
   const auto means = record.list<float>("means", std::ssize(rows));
-  const auto constants = record.list<double>("constants", shape.n_classes);
+  const auto constants = record.list<double>("constants", shape.n_outputs);
   const auto whiteners = record.list<float>(
       "whiteners", std::inner_product(counts.begin(), counts.end(), counts.begin(), Index{0}));
   std::vector<Subspace> classes;
   const float* next = whiteners.data();
-  for (Index k = 0, first = 0; k < shape.n_classes; first += counts[k++]) {
+  for (Index k = 0, first = 0; k < shape.n_outputs; first += counts[k++]) {
     const Index m = counts[k];
-    Subspace& own =
+    Subspace& space =
         classes.emplace_back(Subspace{{rows.begin() + first, rows.begin() + first + m},
                                       {means.begin() + first, means.begin() + first + m},
                                       constants[k]});
-    own.whitener.resize(m * own.stride());
-    for (Index i = 0; i < m; ++i, next += m) std::copy_n(next, m, &own.whitener[i * own.stride()]);
+    space.whitener.resize(m * space.stride());
+    for (Index i = 0; i < m; ++i, next += m)
+      std::copy_n(next, m, &space.whitener[i * space.stride()]);
   }
   return std::make_shared<ClassSubspaces>(shape, std::move(classes));
 }

@@ -1,5 +1,6 @@
 // Least squares with a kernel that falls with the distance between rows.
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "learners/least_squares.hpp"
@@ -37,7 +38,7 @@ class KernelRidge : public ProductScorer {
 
   void evaluate(const Products& products, const ScoreTable& out) const override {
     const Index n = shape_.n_reference_rows;
-    const Index n_free = shape_.n_classes - 1;
+    const Index n_free = shape_.n_outputs - 1;
     std::vector<float> values(n + n_free);
     for (Index i = 0; i < products.n_rows; ++i) {
       std::copy_n(products.row(i), n, values.data());
@@ -45,7 +46,7 @@ class KernelRidge : public ProductScorer {
       kernels::active().row_products(coefficients_.data(), n, n_free, values.data(), n, &values[n],
                                      1);
       for (Index k = 0; k < n_free; ++k) out.row(i)[k + 1] = values[n + k] + intercepts_[k];
-      complete_scores(out.row(i), shape_.n_classes);
+      complete_scores(out.row(i), shape_.n_outputs);
     }
   }
 
@@ -53,15 +54,15 @@ class KernelRidge : public ProductScorer {
     const Index n = shape_.n_reference_rows;
     std::vector<float> values(products.values, products.values + n);
     kernel_.apply(products.squares[0], products.reference, values.data());
-    Eigen::MatrixXd result = Eigen::MatrixXd::Zero(shape_.n_classes, n + 1);
+    Eigen::MatrixXd result = Eigen::MatrixXd::Zero(shape_.n_outputs, n + 1);
     for (Index r = 0; r < n; ++r) {
       // Minus the slope in D.
       const double value = values[r];
       const double fall = value / kernel_.bandwidth /
                           (kernel_.exponential ? std::max(-2 * std::log(value), 0.01) : 1);
-      for (Index k = 1; k < shape_.n_classes; ++k)
+      for (Index k = 1; k < shape_.n_outputs; ++k)
         result(k, r) = 2 * fall * coefficients_[(k - 1) * n + r];
-      complete_scores(result.col(r).data(), shape_.n_classes);
+      complete_scores(result.col(r).data(), shape_.n_outputs);
       result.col(n) -= result.col(r) / 2;
     }
     return result;
@@ -76,7 +77,7 @@ class KernelRidge : public ProductScorer {
 
  private:
   Kernel kernel_;
-  /// [class after the first][reference row]
+  /// [output after the first][reference row]
   std::vector<float> coefficients_;
   std::vector<double> intercepts_;
 };
@@ -98,38 +99,64 @@ struct MedianDistance {
   double squared;
 };
 
-}  // namespace
+/// A kernel, and its values between the reference rows. No outcome has a part in them.
+struct KernelMatrix {
+  Kernel kernel;
+  RowMatrix values;
+};
 
-LearnerFit fit_kernel_ridge(const TrainingSet& set, const LearnerSettings& settings, Job& job) {
-  const RowMatrix& gram = reference_gram(set, job);
-  const Index n = gram.rows();
-  const auto& median = set.features.cache().get<MedianDistance>(
-      [&] { return MedianDistance{median_squared_distance(gram)}; });
-  const Kernel kernel = {settings.exponential,
-                         median.squared / std::pow(settings.decay, settings.exponential ? 2 : 1)};
-  const Eigen::VectorXf diagonal = gram.diagonal().cast<float>();
-  const ReferenceFeatures reference = {.n_rows = n,
-                                       .mean_squares = {diagonal.begin(), diagonal.end()}};
-  RowMatrix values(n, n);
-  for (Index i = 0; i < n; ++i) {
-    Eigen::RowVectorXf row = gram.row(i).head(n).cast<float>();
-    kernel.apply(diagonal[i], reference, row.data());
-    values.row(i) = row.cast<double>();
-  }
-  const auto fit = [&](const ScorerShape& shape, const Rows& places, const std::vector<int>& y,
-                       Job& own) {
-    const auto [coefficients, intercepts] =
-        fit_dual(values, places, y, shape.n_classes, settings.penalty, own);
+class KernelLearner : public PlainLearner {
+ public:
+  explicit KernelLearner(Settings& settings)
+      : penalty_(settings.take("penalty", 0.1)),
+        decay_(settings.take("decay", 1.0)),
+        exponential_(settings.take("exponential", false)) {}
+
+  SharedScorer fit(const TrainingSet& set, Index split, Key /*key*/, Job& job) const override {
+    const auto& [kernel, values] =
+        set.features.cache().get<KernelMatrix>([&] { return evaluate_kernel(set, job); },
+                                               derive(std::bit_cast<Key>(decay_), exponential_));
+    const TrainedReference trained(set, split);
+    const auto [coefficients, intercepts] = fit_dual(
+        values, trained.places, set.problem.study.outcome().targets(trained.rows), penalty_, job);
     return std::make_shared<KernelRidge>(
-        shape, kernel,
+        set.shape(), kernel,
         std::vector<float>(coefficients.data(), coefficients.data() + coefficients.size()),
         std::vector<double>(intercepts.begin(), intercepts.end()));
-  };
-  return cross_fit_products(set, fit, job);
+  }
+
+ private:
+  KernelMatrix evaluate_kernel(const TrainingSet& set, Job& job) const {
+    const RowMatrix& gram = set.reference_gram(job);
+    const ReferenceFeatures& reference = set.reference_features(job);
+    const Index n = gram.rows();
+    const auto median = set.features.cache().get<MedianDistance>(
+        [&] { return MedianDistance{median_squared_distance(gram)}; });
+    KernelMatrix result = {{exponential_, median.squared / std::pow(decay_, exponential_ ? 2 : 1)},
+                           RowMatrix(n, n)};
+    for (Index i = 0; i < n; ++i) {
+      Eigen::RowVectorXf row = gram.row(i).head(n).cast<float>();
+      result.kernel.apply(reference.mean_squares[i], reference, row.data());
+      result.values.row(i) = row.cast<double>();
+    }
+    return result;
+  }
+
+  double penalty_;
+  /// The kernel falls by this many powers of e at the median distance between rows.
+  double decay_;
+  /// It falls with the distance, not with its square.
+  bool exponential_;
+};
+
+}  // namespace
+
+SharedLearner make_kernel_ridge(Settings& settings) {
+  return std::make_shared<KernelLearner>(settings);
 }
 
 SharedScorer read_kernel_ridge(const Record& record, const ScorerShape& shape) {
-  const Index n_free = shape.n_classes - 1;
+  const Index n_free = shape.n_outputs - 1;
   return std::make_shared<KernelRidge>(
       shape, Kernel{record.between("exponential", false, true), record.value<double>("bandwidth")},
       record.list<float>("coefficients", n_free * shape.n_reference_rows),

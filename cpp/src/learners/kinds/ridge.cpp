@@ -1,13 +1,13 @@
-// Ridge regression on class indicators, which finds the directions of shrinkage LDA. Features may
-// be weighted by what the training rows say of them, which gives supervised directions as in PLS.
+// Ridge regression on the targets, which for classes finds the directions of shrinkage LDA.
+// Features may be weighted by what the training rows say of them, which gives supervised directions
+// as in PLS.
 #include <algorithm>
 #include <bit>
 #include <cmath>
 #include <numeric>
 
-#include "data/folds.hpp"
+#include "learners/learner.hpp"
 #include "learners/least_squares.hpp"
-#include "learners/product_scorer.hpp"
 
 namespace rpensemble::detail {
 namespace {
@@ -40,13 +40,13 @@ class Linear : public Scorer {
     const Index n = tile.n_rows;
     std::vector<float> sums(n);
     for (Index k = 0; k < n_free(); ++k) {
-      const float* own = &coefficients_[k * n_used()];
+      const float* slopes = &coefficients_[k * n_used()];
       std::ranges::fill(sums, 0.0F);
       if (features_.empty())
-        kernels::active().row_products(tile.rows, p_, n, own, p_, sums.data(), 1);
+        kernels::active().row_products(tile.rows, p_, n, slopes, p_, sums.data(), 1);
       for (const Index f : features_) {
         const float* column = tile.column(f);
-        const float coefficient = *own++;
+        const float coefficient = *slopes++;
         for (Index i = 0; i < n; ++i) sums[i] += coefficient * column[i];
       }
       for (Index i = 0; i < n; ++i) out.row(i)[k + 1] = sums[i] + intercepts_[k];
@@ -56,8 +56,8 @@ class Linear : public Scorer {
 
   [[nodiscard]] std::vector<double> attribute(const Comparison& comparison,
                                               Job& /*job*/) const override {
-    const Index n_classes = n_free() + 1;
-    std::vector<double> parts(p_ * n_classes);
+    const Index n_outputs = n_free() + 1;
+    std::vector<double> parts(p_ * n_outputs);
     for (Index i = 0; i < n_used(); ++i) {
       const Index f = features_.empty() ? i : features_[i];
       double way = 0;
@@ -65,8 +65,8 @@ class Linear : public Scorer {
         way += comparison.row[f] - comparison.background(b)[f];
       way /= static_cast<double>(comparison.n_backgrounds);
       for (Index k = 0; k < n_free(); ++k)
-        parts[f * n_classes + k + 1] = way * coefficients_[k * n_used() + i];
-      complete_scores(&parts[f * n_classes], n_classes);
+        parts[f * n_outputs + k + 1] = way * coefficients_[k * n_used() + i];
+      complete_scores(&parts[f * n_outputs], n_outputs);
     }
     return parts;
   }
@@ -85,7 +85,7 @@ class Linear : public Scorer {
 
   Index p_;
   Rows features_;
-  /// [class after the first][feature used]
+  /// [output after the first][feature used]
   std::vector<float> coefficients_;
   std::vector<double> intercepts_;
 };
@@ -96,7 +96,7 @@ class Regression {
   /// No weights means equal ones.
   Regression(const TrainingSet& set, Index split, const std::vector<double>& weights,
              double penalty, Job& job)
-      : set_(set), stride_(set.features.stride()), n_free_(set.problem.n_classes() - 1) {
+      : set_(set), stride_(set.features.stride()), n_free_(set.problem.n_outputs() - 1) {
     const Index p = set.features.n_features();
     const Index most = most_features(!weights.empty());
     if (weights.empty() && p <= most && set.features.sparse() == nullptr) {
@@ -108,36 +108,38 @@ class Regression {
       copy_columns(job);
     }
     coefficients_.resize(n_free_ * n_used_);
-    const Rows rows =
-        subsample(set.training_rows(split), 2000 + 4 * n_used_, set.problem.labels, 0);
-    std::vector<int> y;
-    for (const Index row : rows) y.push_back(set.problem.labels.y[row]);
+    const Rows rows = set.problem.study.sample(set.training_rows(split), 2000 + 4 * n_used_, 0);
+    const Targets targets = set.problem.study.outcome().targets(rows);
     if (n_used_ < std::ssize(rows) || !all_rows_are_reference()) {
-      fit_by_features(rows, y, penalty, job);
+      fit_by_features(rows, targets, penalty, job);
     } else {
-      fit_by_rows(rows, y, penalty, job);
+      fit_by_rows(rows, targets, penalty, job);
     }
   }
 
-  /// [class after the first][row], without the intercepts.
-  [[nodiscard]] Buffer<float> products() const {
-    Buffer<float> result(n_free_ * stride_);
-    multiply({coefficients_.data(), n_used_, 1, columns_, stride_, result.data(), stride_, n_free_,
-              n_used_, stride_});
+  [[nodiscard]] RowMatrix scores(const Rows& rows) const {
+    Buffer<float> products(n_free_ * stride_);
+    multiply({coefficients_.data(), n_used_, 1, columns_, stride_, products.data(), stride_,
+              n_free_, n_used_, stride_});
+    RowMatrix result(rows.size(), n_free_ + 1);
+    for (Index i = 0; i < result.rows(); ++i) {
+      for (Index k = 0; k < n_free_; ++k)
+        result(i, k + 1) = products[k * stride_ + rows[i]] + intercepts_[k];
+      complete_scores(&result(i, 0), n_free_ + 1);
+    }
     return result;
   }
-  [[nodiscard]] const std::vector<double>& intercepts() const { return intercepts_; }
 
-  /// For each feature, over the classes.
+  /// For each feature, over the outputs.
   [[nodiscard]] std::vector<double> squared_coefficients() const {
     std::vector<double> squares(set_.features.n_features());
     for (Index i = 0; i < n_used_; ++i) {
       double first = 0;
       double& sum = squares[features_.empty() ? i : features_[i]];
       for (Index k = 0; k < n_free_; ++k) {
-        const double own = coefficients_[k * n_used_ + i];
-        first -= own;
-        sum += own * own;
+        const double slope = coefficients_[k * n_used_ + i];
+        first -= slope;
+        sum += slope * slope;
       }
       sum += first * first;
     }
@@ -231,18 +233,18 @@ class Regression {
     }
   }
 
-  void fit_by_rows(const Rows& rows, const std::vector<int>& y, double penalty, Job& job) {
+  void fit_by_rows(const Rows& rows, const Targets& targets, double penalty, Job& job) {
     const Index n = set_.problem.n_rows();
-    RowMatrix own;
+    RowMatrix weighted;
     if (!features_.empty()) {
       const auto feature = [&](Index i, float* out) {
         std::copy_n(columns_ + i * stride_, n, out);
       };
-      own = gram_matrix<float>(feature, n_used_, n, job) / static_cast<double>(n_used_);
+      weighted = gram_matrix<float>(feature, n_used_, n, job) / static_cast<double>(n_used_);
     }
-    const RowMatrix& gram = features_.empty() ? reference_gram(set_, job) : own;
+    const RowMatrix& gram = features_.empty() ? set_.reference_gram(job) : weighted;
     const LeastSquaresFit fit =
-        fit_dual(gram, rows, y, n_free_ + 1, penalty * gram.diagonal().mean() + 1e-30, job);
+        fit_dual(gram, rows, targets, penalty * gram.diagonal().mean() + 1e-30, job);
     intercepts_.assign(fit.intercepts.begin(), fit.intercepts.end());
     for (Index k = 0; k < n_free_; ++k) {
       // Under a small penalty the rows' coefficients are large, and cancel.
@@ -261,11 +263,10 @@ class Regression {
     }
   }
 
-  void fit_by_features(const Rows& rows, const std::vector<int>& y, double penalty, Job& job) {
+  void fit_by_features(const Rows& rows, const Targets& targets, double penalty, Job& job) {
     const Index n = std::ssize(rows);
-    const Eigen::VectorXd weights = balancing_weights(y, n_free_ + 1);
+    const Eigen::VectorXd& weights = targets.weights;
     const Eigen::VectorXd roots = weights.cwiseSqrt();
-    const Eigen::MatrixXd targets = centred_indicators(y, n_free_ + 1);
     // Each weighted row is followed by its targets, so that one Gram matrix holds both sides.
     const LargeArray<float> cells(n * n_used_);
     auto table = Eigen::MatrixXf::Map(cells.data(), n, n_used_);
@@ -278,7 +279,7 @@ class Regression {
       Eigen::RowVectorX<T>::Map(out, n_used_) =
           ((table.row(r).cast<double>() - means) * roots[r]).template cast<T>();
       Eigen::RowVectorX<T>::Map(out + n_used_, n_free_) =
-          (targets.row(r) * roots[r]).template cast<T>();
+          (targets.values.row(r) * roots[r]).template cast<T>();
     };
     const RowMatrix gram = penalty < kSmallPenalty
                                ? gram_matrix<double>(row, n, n_used_ + n_free_, job)
@@ -306,54 +307,46 @@ class Regression {
   std::vector<double> intercepts_;
 };
 
-Regression fit_split(const TrainingSet& set, Index split, const LearnerSettings& settings,
-                     Job& job) {
-  std::vector<double> weights;
-  if (settings.screening_power > 0)
-    weights = set.screen(Screening::means, settings.screening_power, split, job);
-  if (settings.reweights) {
-    const std::vector<double> squares =
-        Regression(set, split, {}, kFirstPenalty, job).squared_coefficients();
-    weights.resize(squares.size(), 1);
-    std::ranges::transform(weights, squares, weights.begin(), std::multiplies());
+class Ridge : public PlainLearner {
+ public:
+  explicit Ridge(Settings& settings)
+      : penalty_(settings.take("penalty", 0.3)),
+        screening_power_(settings.take("screening_power", 0.0)),
+        reweights_(settings.take("reweights", false)) {}
+
+  [[nodiscard]] bool supports(const Task& /*task*/) const override { return true; }
+  SharedScorer fit(const TrainingSet& set, Index split, Key /*key*/, Job& job) const override {
+    return regress(set, split, job).scorer();
   }
-  return {set, split, weights, settings.penalty, job};
-}
+  RowMatrix held_out_scores(const TrainingSet& set, Index split, Key /*key*/,
+                            Job& job) const override {
+    return regress(set, split, job).scores(set.problem.splits[split].test);
+  }
+
+ private:
+  Regression regress(const TrainingSet& set, Index split, Job& job) const {
+    std::vector<double> weights;
+    if (screening_power_ > 0) weights = set.screen(Screening::means, screening_power_, split, job);
+    if (reweights_) {
+      const std::vector<double> squares =
+          Regression(set, split, {}, kFirstPenalty, job).squared_coefficients();
+      weights.resize(squares.size(), 1);
+      std::ranges::transform(weights, squares, weights.begin(), std::multiplies());
+    }
+    return {set, split, weights, penalty_, job};
+  }
+
+  /// In units of a row's mean squared length.
+  double penalty_;
+  /// Features are weighted by this power of their one-feature statistic.
+  double screening_power_;
+  /// They are also weighted by their squared coefficients in a first, plain fit.
+  bool reweights_;
+};
 
 }  // namespace
 
-LearnerFit fit_ridge(const TrainingSet& set, const LearnerSettings& settings, Job& job) {
-  const Problem& problem = set.problem;
-  const Index n = problem.n_rows();
-  const Index p = set.features.n_features();
-  const Index n_classes = problem.n_classes();
-  // The fit to all rows goes first, so that what the splits share is made on all threads.
-  LearnerFit result = {fit_split(set, problem.n_splits(), settings, job).scorer(),
-                       HeldOut(problem)};
-  if (!problem.cross_fitted()) return result;
-  std::vector<std::vector<double>> scores(problem.n_splits());
-  const auto score_split = [&](Index split, Index) {
-    const Regression regression = fit_split(set, split, settings, job);
-    const Buffer<float> products = regression.products();
-    for (const Index row : problem.splits[split].test) {
-      scores[split].push_back(0);
-      for (Index k = 0; k + 1 < n_classes; ++k) {
-        scores[split].push_back(products[k * set.features.stride() + row] +
-                                regression.intercepts()[k]);
-      }
-      complete_scores(&scores[split][scores[split].size() - n_classes], n_classes);
-    }
-  };
-  job.for_each(problem.n_splits(), static_cast<double>(problem.n_splits() * n * p), score_split);
-  for (Index split = 0; split < problem.n_splits(); ++split) {
-    const double* next = scores[split].data();
-    for (const Index row : problem.splits[split].test) {
-      result.held_out.add(split, 0, row, next, 1);
-      next += n_classes;
-    }
-  }
-  return result;
-}
+SharedLearner make_ridge(Settings& settings) { return std::make_shared<Ridge>(settings); }
 
 SharedScorer read_ridge(const Record& record, const ScorerShape& shape) {
   auto features = record.list<std::int32_t>("features");
@@ -361,8 +354,8 @@ SharedScorer read_ridge(const Record& record, const ScorerShape& shape) {
   const Index n_used = features.empty() ? shape.n_features : std::ssize(features);
   return std::make_shared<Linear>(
       shape.n_features, std::move(features),
-      record.list<float>("coefficients", (shape.n_classes - 1) * n_used),
-      record.list<double>("intercepts", shape.n_classes - 1));
+      record.list<float>("coefficients", (shape.n_outputs - 1) * n_used),
+      record.list<double>("intercepts", shape.n_outputs - 1));
 }
 
 }  // namespace rpensemble::detail

@@ -38,14 +38,14 @@ class RowSize : public Scorer {
 
   [[nodiscard]] std::vector<double> attribute(const Comparison& comparison,
                                               Job& /*job*/) const override {
-    std::vector<float> own(p_);
+    std::vector<float> row(p_);
     std::vector<float> other(p_);
-    const double size = size_of(comparison.row, own);
+    const double size = size_of(comparison.row, row);
     std::vector<double> shares(p_);
     for (Index b = 0; b < comparison.n_backgrounds; ++b) {
       const double start = size_of(comparison.background(b), other);
       const double secant = size == start ? 1 / size : std::log(size / start) / (size - start);
-      for (Index f = 0; f < p_; ++f) shares[f] += secant * (own[f] * own[f] - other[f] * other[f]);
+      for (Index f = 0; f < p_; ++f) shares[f] += secant * (row[f] * row[f] - other[f] * other[f]);
     }
     std::vector<double> parts;
     for (const double share : shares) {
@@ -106,53 +106,53 @@ LogSizes leave_one_out_sizes(const Features& features, Job& job) {
   return sizes;
 }
 
-std::shared_ptr<const RowSize> fit_to(const Rows& rows, const std::vector<double>& sizes,
-                                      const Labels& labels, Index n_features) {
-  std::vector<double> means(labels.n_classes());
-  std::vector<double> counts(labels.n_classes());
-  for (const Index row : rows) {
-    const int k = labels.y[row];
-    means[k] += (sizes[row] - means[k]) / ++counts[k];
+class SizeLearner : public PlainLearner {
+ public:
+  SharedScorer fit(const TrainingSet& set, Index split, Key /*key*/, Job& job) const override {
+    const std::vector<double>& sizes = log_sizes(set, job);
+    const std::vector<int>& y = set.problem.study.levels().of_row;
+    const Rows rows = set.training_rows(split);
+    std::vector<double> means(set.problem.n_outputs());
+    std::vector<double> counts(means.size());
+    for (const Index row : rows) means[y[row]] += (sizes[row] - means[y[row]]) / ++counts[y[row]];
+    double variance = 1e-12;
+    for (const Index row : rows)
+      variance += std::pow(sizes[row] - means[y[row]], 2) / static_cast<double>(rows.size());
+    std::vector<double> slopes;
+    std::vector<double> intercepts;
+    for (const double mean : means) {
+      slopes.push_back((mean - means[0]) / variance);
+      intercepts.push_back(-slopes.back() * (mean + means[0]) / 2);
+    }
+    return std::make_shared<RowSize>(set.features.n_features(), kLimit, std::move(slopes),
+                                     std::move(intercepts));
   }
-  double variance = 1e-12;
-  for (const Index row : rows) {
-    variance += std::pow(sizes[row] - means[labels.y[row]], 2) / static_cast<double>(rows.size());
+
+  RowMatrix held_out_scores(const TrainingSet& set, Index split, Key key, Job& job) const override {
+    const auto scorer = std::static_pointer_cast<const RowSize>(fit(set, split, key, job));
+    const Rows& rows = set.problem.splits[split].test;
+    const std::vector<double>& sizes = log_sizes(set, job);
+    RowMatrix scores(rows.size(), set.problem.n_outputs());
+    for (Index i = 0; i < scores.rows(); ++i) scorer->score_size(sizes[rows[i]], &scores(i, 0));
+    return scores;
   }
-  std::vector<double> slopes;
-  std::vector<double> intercepts;
-  for (const double mean : means) {
-    slopes.push_back((mean - means[0]) / variance);
-    intercepts.push_back(-slopes.back() * (mean + means[0]) / 2);
+
+ private:
+  static const std::vector<double>& log_sizes(const TrainingSet& set, Job& job) {
+    return set.features.cache()
+        .get<LogSizes>([&] { return leave_one_out_sizes(set.features, job); })
+        .by_row;
   }
-  return std::make_shared<RowSize>(n_features, kLimit, std::move(slopes), std::move(intercepts));
-}
+};
 
 }  // namespace
 
-LearnerFit fit_row_size(const TrainingSet& set, const LearnerSettings& /*settings*/, Job& job) {
-  const Problem& problem = set.problem;
-  const Index p = set.features.n_features();
-  const std::vector<double>& sizes =
-      set.features.cache()
-          .get<LogSizes>([&] { return leave_one_out_sizes(set.features, job); })
-          .by_row;
-  LearnerFit result = {fit_to(numbers_below(problem.n_rows()), sizes, problem.labels, p),
-                       HeldOut(problem)};
-  std::vector<double> scores(problem.n_classes());
-  for (Index split = 0; split < problem.n_splits(); ++split) {
-    const auto scorer = fit_to(problem.splits[split].train, sizes, problem.labels, p);
-    for (const Index row : problem.splits[split].test) {
-      scorer->score_size(sizes[row], scores.data());
-      result.held_out.add(split, 0, row, scores.data(), 1);
-    }
-  }
-  return result;
-}
+SharedLearner make_row_size(Settings& /*settings*/) { return std::make_shared<SizeLearner>(); }
 
 SharedScorer read_row_size(const Record& record, const ScorerShape& shape) {
   return std::make_shared<RowSize>(shape.n_features, record.value<double>("limit"),
-                                   record.list<double>("slopes", shape.n_classes),
-                                   record.list<double>("intercepts", shape.n_classes));
+                                   record.list<double>("slopes", shape.n_outputs),
+                                   record.list<double>("intercepts", shape.n_outputs));
 }
 
 }  // namespace rpensemble::detail

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace rpensemble {
+
+/// An estimate and its 95% interval.
+struct Interval {
+  double estimate = 0;
+  double lower = 0;
+  double upper = 0;
+};
+
+struct Metric : Interval {
+  std::string name;
+  /// Its value for a model that ignores the features.
+  double chance = 0;
+};
+
+/// What a model says of some rows.
+struct Predictions {
+  /// rows x classes
+  std::vector<double> proba;
+  /// The class given to each row. Left empty, it is the most probable.
+  std::vector<int> labels;
+};
+
+/// Wilson's interval for each of some shares of the same rows, which have these groups.
+std::vector<Interval> share_intervals(const std::vector<double>& shares,
+                                      const std::vector<int>& groups);
+
+}  // namespace rpensemble
