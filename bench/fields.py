@@ -17,9 +17,10 @@ import numpy as np
 import pandas as pd
 from real_tasks import error_and_log_loss, small_study_splits
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.impute import SimpleImputer
 from timing import best_seconds
 
-from rpensemble import AutoProjectionClassifier
+from rpensemble import AutoProjectionClassifier, RandomProjectionClassifier
 
 
 def measure(path: Path, n_splits: int) -> dict[str, float]:
@@ -36,8 +37,20 @@ def measure(path: Path, n_splits: int) -> dict[str, float]:
     return dict(zip(names, np.mean(rows, axis=0).tolist(), strict=True))
 
 
+def error_of_one_ensemble(path: Path, n_splits: int) -> float:
+    """With its defaults, and with gaps filled by medians."""
+    errors = []
+    for seed, split in enumerate(small_study_splits(path, n_splits)):
+        fill = SimpleImputer(strategy="median").fit(split.X).transform
+        model = RandomProjectionClassifier(random_state=seed)
+        model.fit(fill(split.X), split.y, split.groups)
+        errors.append(100 * (1 - model.score(fill(split.X_test), split.y_test)))
+    return float(np.mean(errors))
+
+
 def compare(path: Path, n_splits: int, python: str | None) -> dict[str, float]:
     row = measure(path, n_splits)
+    row["one ensemble"] = error_of_one_ensemble(path, n_splits)
     split = next(small_study_splits(path, 1))
     forest = partial(RandomForestClassifier(500).fit, split.X, split.y)
     row["time / forest"] = row["seconds"] / best_seconds(forest, 0.1, 1)

@@ -3,7 +3,7 @@ project(rpensemble_examples LANGUAGES CXX)
 
 find_package(rpensemble 0.1 REQUIRED)
 
-foreach(program predict train)
+foreach(program evaluate predict train)
   add_executable(${program} ${program}.cpp)
   target_link_libraries(${program} PRIVATE rpensemble::rpensemble)
 endforeach()

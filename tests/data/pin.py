@@ -19,6 +19,9 @@ from pinned import CASES, DATA_SETS, as_input, results
 
 import rpensemble
 
+# A pickle holds the bytes of the file, so a few for each estimator cover what it adds to them.
+PICKLED = {"qda_sparse", "warm_start", "auto_panel_frame", "weighted_tied", "local_messy"}
+
 
 def fit_all(folder):
     arrays = {name: make(np.random.default_rng(1)) for name, make in DATA_SETS.items()}
@@ -33,7 +36,8 @@ def fit_all(folder):
     for name, (data, make) in CASES.items():
         X, y, _ = as_input(folder, data)
         model = make().fit(X, y)
-        (folder / f"{name}.pickle").write_bytes(pickle.dumps(model, protocol=5))
+        if name in PICKLED or name.endswith("own_code"):
+            (folder / f"{name}.pickle").write_bytes(pickle.dumps(model, protocol=5))
         if not name.endswith("own_code"):
             model.save(folder / f"{name}.rpe")
 
@@ -41,7 +45,10 @@ def fit_all(folder):
 def record(folder):
     expected = {}
     for name, (data, _) in CASES.items():
-        model = pickle.loads((folder / f"{name}.pickle").read_bytes())
+        if name.endswith("own_code"):
+            model = pickle.loads((folder / f"{name}.pickle").read_bytes())
+        else:
+            model = rpensemble.load(folder / f"{name}.rpe")
         for what, values in results(model, as_input(folder, data)[2], folder).items():
             expected[f"{name}/{what}"] = values
     np.savez_compressed(folder / f"expected_{rpensemble.build_info()['simd']}.npz", **expected)

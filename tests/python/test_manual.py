@@ -1,4 +1,4 @@
-"""Every example, and every code block of the manual and of release 0.1's manual, runs.
+"""Every example, and every code block of the manual and of each released manual, runs.
 
 A page's Python blocks run in order, as one program. Its C++ blocks are the body of one main
 function, unless they have their own, and are built by its CMake block or else a plain one.
@@ -53,10 +53,16 @@ def test_example(script, tmp_path):
     run(tmp_path, sys.executable, script)
 
 
+def distinct_programs(pages, languages):
+    """A released page whose code today's manual still has need not run twice."""
+    by_code = {"".join(blocks(page, languages)): page for page in pages}
+    return [page for code, page in by_code.items() if code]
+
+
 @pytest.mark.manual
 @pytest.mark.parametrize(
     "page",
-    [page for page in PAGES + RELEASED_PAGES if blocks(page, "(?:python|cpp)")],
+    distinct_programs(RELEASED_PAGES + PAGES, "(?:python|cpp|cmake)"),
     ids=lambda path: f"{path.parent.name}/{path.name}",
 )
 def test_code_blocks(page, tmp_path):
@@ -77,12 +83,13 @@ def test_code_blocks(page, tmp_path):
 
 
 @pytest.mark.manual
-def test_r_code(tmp_path, monkeypatch):
+@pytest.mark.parametrize("page", distinct_programs(RELEASED_PAGES + PAGES, "r"), ids=str)
+def test_r_code(page, tmp_path, monkeypatch):
     monkeypatch.setenv("RETICULATE_PYTHON", sys.executable)
     probe = ["Rscript", "-e", "stopifnot(reticulate::py_numpy_available(TRUE))"]
     if not shutil.which("Rscript") or subprocess.run(probe, capture_output=True).returncode != 0:
         pytest.skip("needs R with a reticulate that supports this NumPy")
-    (tmp_path / "page.R").write_text("".join(code for page in PAGES for code in blocks(page, "r")))
+    (tmp_path / "page.R").write_text("".join(blocks(page, "r")))
     run(tmp_path, "Rscript", "page.R")
 
 

@@ -54,10 +54,9 @@ def test_it_gives_what_it_gave_and_saves_again(path, tmp_path):
 
 @every_file
 def test_its_clone_is_the_estimator_that_was_fitted(path):
-    data, make = CASES[path.stem]
-    X, y, X_new = as_input(path.parent, data)
-    refitted = clone(opened(path)).fit(X, y)
-    assert np.array_equal(refitted.predict_proba(X_new), make().fit(X, y).predict_proba(X_new))
+    found, expected = clone(opened(path)), CASES[path.stem][1]()
+    assert type(found) is type(expected)
+    assert repr(found.get_params()) == repr(expected.get_params())
 
 
 @pytest.mark.parametrize("path", [path for path in PINNED if "warm_start" in path.name], ids=str)
