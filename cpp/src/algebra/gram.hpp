@@ -10,8 +10,25 @@ namespace rpensemble::detail {
 
 using RowMatrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
+/// Every row, or every column, of a matrix that is indexed.
+inline const auto kAll = Eigen::indexing::all;
+
+/// The values in place, so they have to outlive it.
+template <class Values>
+auto as_array(Values&& values) {
+  using Value = std::decay_t<decltype(values[0])>;
+  return Eigen::ArrayX<Value>::Map(values.data(), std::ssize(values));
+}
+
 /// Triangular products go in bands of this many columns.
 constexpr Index kBand = 32;
+
+/// C = A B, for row-major matrices with nothing between their rows.
+template <class T>
+kernels::Product<T> packed_product(const T* a, const T* b, T* c, Index rows, Index depth,
+                                   Index width) {
+  return {a, depth, 1, b, width, c, width, rows, depth, width};
+}
 
 inline void multiply(const kernels::Product<float>& product) {
   kernels::active().multiply_floats(product);

@@ -4,12 +4,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "algebra/gram.hpp"
 #include "support/random.hpp"
 
 namespace rpensemble::detail {
 namespace {
-
-using Values = Eigen::Map<const Eigen::ArrayXd>;
 
 /// The row weights of the fingerprints.
 struct FingerprintWeights {
@@ -31,7 +30,7 @@ struct FingerprintWeights {
 bool measure(const Column& column, const FingerprintWeights& weights, ColumnSummary& summary) {
   const Index stored = std::ssize(column.values);
   if (stored == 0) return false;
-  Eigen::Map<Eigen::ArrayXd> values(column.values.data(), stored);
+  auto values = as_array(column.values);
   const auto zeros = static_cast<double>(column.n_zeros);
   const double lowest = std::min(values.minCoeff(), zeros > 0 ? 0 : values[0]);
   const double highest = std::max(values.maxCoeff(), zeros > 0 ? 0 : values[0]);
@@ -61,7 +60,7 @@ bool measure(const Column& column, const FingerprintWeights& weights, ColumnSumm
   for (int f = 0; f < 2; ++f) {
     double sum = 0;
     if (column.rows == nullptr) {
-      sum = (values * Values(weights.by_row[f].data(), stored)).sum();
+      sum = (values * as_array(weights.by_row[f]).head(stored)).sum();
     } else {
       double stored_weight = 0;
       for (Index i = 0; i < stored; ++i) {
@@ -94,10 +93,7 @@ bool measure_some(const Column& column, const Keeps& keeps, const FingerprintWei
 
 /// Whether a column needs sorting to find its outliers.
 bool summarise(const Column& column, const FingerprintWeights& weights, ColumnSummary& summary) {
-  const Index stored = std::ssize(column.values);
-  if (!std::isnan((Values(column.values.data(), stored) * 0).sum())) {
-    return measure(column, weights, summary);
-  }
+  if (!std::isnan((as_array(column.values) * 0).sum())) return measure(column, weights, summary);
   summary.n_gaps = std::ranges::count_if(column.values, [](double x) { return std::isnan(x); });
   return measure_some(column, [](double x) { return !std::isnan(x); }, weights, summary);
 }

@@ -90,12 +90,10 @@ bool check_matrix(const MatrixView& X, std::string_view name, bool allow_nan,
     if (std::isfinite(value) || (allow_nan && std::isnan(value))) return;
     const std::string place =
         column < std::ssize(feature_names) ? text("'", feature_names[column], "'") : text(column);
-    throw InvalidArgument(std::isnan(value)
-                              ? text(name, " contains NaN in column ", place, " (row ", row,
-                                     "). Impute the missing ",
-                                     "values, or use AutoProjectionClassifier, which accepts them.")
-                              : text(name, " contains infinity in column ", place, " (row ", row,
-                                     "). Replace it ", "with a finite value, or drop the row."));
+    require(!std::isnan(value), name, " contains NaN in column ", place, " (row ", row,
+            "). Impute the missing values, or use AutoProjectionClassifier, which accepts them.");
+    throw InvalidArgument(text(name, " contains infinity in column ", place, " (row ", row,
+                               "). Replace it with a finite value, or drop the row."));
   };
   // One thread, so that the first bad value is the one reported.
   const Index step = ceil_div(Index{1} << 22, X.n_columns);

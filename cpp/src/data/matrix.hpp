@@ -1,6 +1,7 @@
 // Reading and checking the caller's matrices.
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <string>
 #include <string_view>
@@ -8,6 +9,7 @@
 
 #include "rpensemble/matrix_view.hpp"
 #include "support/job.hpp"
+#include "support/lists.hpp"
 
 namespace rpensemble::detail {
 
@@ -56,5 +58,17 @@ void for_each_nonzero(const MatrixView& X, Index row, const Visit& visit) {
 Rows numbers_below(Index end);
 /// At most so many of those, evenly spread.
 Rows evenly_below(Index end, Index most);
+/// Those that `keeps` accepts.
+template <class Keeps>
+Rows numbers_where(Index end, const Keeps& keeps) {
+  Rows numbers = numbers_below(end);
+  std::erase_if(numbers, std::not_fn(keeps));
+  return numbers;
+}
+
+/// How many of some ascending numbers lie below this one.
+inline std::int32_t place_among(const Rows& numbers, Index number) {
+  return static_cast<std::int32_t>(std::ranges::lower_bound(numbers, number) - numbers.begin());
+}
 
 }  // namespace rpensemble::detail

@@ -115,7 +115,7 @@ bool is_rounding_noise(std::span<const double> values, double lowest, double hig
 
 bool may_have_outliers(Index n, double kurtosis, double furthest) {
   // By Cauchy and Schwarz, a share q of the cells holds at most sqrt(q kurtosis) of the variance.
-  const double share = static_cast<double>(most_outliers(n)) / static_cast<double>(n);
+  const double share = ratio(most_outliers(n), n);
   const double least_variance = 1 - std::sqrt(share * kurtosis) / (1 - share);
   // The median lies within one standard deviation of the mean.
   return least_variance * kOutlierRatio * kOutlierRatio < (furthest + 1) * (furthest + 1);
@@ -144,8 +144,7 @@ Limit limit_of(const Tail& tail, double mean, double deviation, Index n_rows) {
   if (tail.n_outliers == 1) return limit;
   // Several outliers may be a rare class. They stay apart from the other cells, by about as much
   // as doubles the column's variance.
-  const double apart =
-      std::sqrt(static_cast<double>(n_rows) / static_cast<double>(tail.n_outliers));
+  const double apart = std::sqrt(ratio(n_rows, tail.n_outliers));
   limit.value = std::min(std::max(edge + 2, std::min(apart, kOutlierRatio)), nearest);
   return limit;
 }

@@ -56,9 +56,7 @@ Scaler Scaler::in_own_units(const std::vector<ColumnSummary>& summaries, Index n
   scaler.keeps_gaps_ = true;
   scaler.choose_columns(summaries, Scaling::standard);
   if (scaler.columns_.empty()) return scaler;
-  std::vector<double> deviations;
-  deviations.reserve(scaler.columns_.size());
-  for (const Index j : scaler.columns_) deviations.push_back(summaries[j].deviation);
+  auto deviations = collect(scaler.columns_, [&](Index j) { return summaries[j].deviation; });
   scaler.unit_ = power_of_two_near(upper_median(deviations));
   for (const Index j : scaler.columns_) {
     const ColumnSummary& column = summaries[j];
@@ -101,8 +99,7 @@ void Scaler::choose_columns(const std::vector<ColumnSummary>& summaries, Scaling
       columns_.push_back(j);
     } else if (originals[j] >= 0) {
       copies_.push_back(j);
-      originals_.push_back(static_cast<std::int32_t>(
-          std::ranges::lower_bound(columns_, originals[j]) - columns_.begin()));
+      originals_.push_back(place_among(columns_, originals[j]));
     }
   }
 }
@@ -131,8 +128,7 @@ void Scaler::drop_limits() {
 }
 
 void Scaler::set_factors() {
-  factor_.resize(scale_.size());
-  std::ranges::transform(scale_, factor_.begin(), [&](double scale) { return 1 / scale / unit_; });
+  factor_ = collect(scale_, [&](double scale) { return 1 / scale / unit_; });
 }
 
 Scaler::Scaler(const Record& record, Index n_columns)
@@ -218,7 +214,7 @@ void Scaler::apply_sparse(const MatrixView& X, T* out) const {
   for (Index i = 1; i < X.n_rows; ++i) std::copy_n(out, p, out + i * p);
   for (Index i = 0; i < X.n_rows; ++i) {
     for_each_nonzero(X, i, [&](std::int32_t column, double value) {
-      const Index f = std::ranges::lower_bound(columns_, column) - columns_.begin();
+      const Index f = place_among(columns_, column);
       if (f < p && columns_[f] == column) scale(&value, 0, 1, f, 1, out + i * p + f, 0);
     });
   }

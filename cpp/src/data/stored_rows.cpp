@@ -67,14 +67,13 @@ OwnedMatrix with_offsets(Index n_rows, const std::vector<double>& offsets, bool 
                          const Rest& rest, Job& job) {
   const Index p = std::ssize(offsets);
   const auto fill = [&]<class T>(LargeArray<T> values) {
-    job.for_ranges(n_rows, ceil_div(1 << 16, p), static_cast<double>(n_rows * p),
-                   [&](Index begin, Index end, Index) {
-                     for (Index i = begin; i < end; ++i) {
-                       T* out = values.data() + i * p;
-                       for (Index j = 0; j < p; ++j)
-                         out[j] = static_cast<T>(offsets[j] + rest(i, j));
-                     }
-                   });
+    const auto fill_rows = [&](Index begin, Index end, Index) {
+      for (Index i = begin; i < end; ++i) {
+        T* out = values.data() + i * p;
+        for (Index j = 0; j < p; ++j) out[j] = static_cast<T>(offsets[j] + rest(i, j));
+      }
+    };
+    job.for_ranges(n_rows, ceil_div(1 << 16, p), static_cast<double>(n_rows * p), fill_rows);
     return OwnedMatrix(std::move(values), n_rows, p);
   };
   return single ? fill(LargeArray<float>(n_rows * p)) : fill(LargeArray<double>(n_rows * p));
@@ -152,9 +151,8 @@ void StoredRows::store(Record& record) const {
       if (i < n_whole_) std::memcpy(&halves[1][2 * cell], bits.data(), 2);
     }
   }
-  record.set("offsets", offsets_)
-      .set("single", X.floats != nullptr)
-      .set_field("halves", std::move(halves));
+  record.set("offsets", offsets_).set("single", X.floats != nullptr);
+  record.set_field("halves", std::move(halves));
 }
 
 }  // namespace rpensemble::detail

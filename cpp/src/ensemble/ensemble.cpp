@@ -46,9 +46,7 @@ Reads Ensemble::reads() const {
   for (const Member& member : parts_.members) {
     for (const Index feature : member.features) used[feature] = true;
   }
-  Reads reads = {.columns = numbers_below(space().n_features())};
-  std::erase_if(reads.columns, [&](Index feature) { return !used[feature]; });
-  return reads;
+  return {.columns = numbers_where(space().n_features(), [&](Index f) { return used[f]; })};
 }
 
 Index Ensemble::n_coefficient_rows() const {
@@ -70,13 +68,13 @@ const std::vector<Ensemble::Batch>& Ensemble::batches(Job& job) const {
     const Index n_cached = std::min(n_batches(), kCacheSize / size);
     std::vector<Batch> all(n_batches());
     std::vector<CoefficientDrawer> drawers(job.n_threads());
-    job.for_each(
-        n_batches(), static_cast<double>(n_cached * size), [&](Index number, Index thread) {
-          Batch& batch = all[number];
-          batch.remainder_map =
-              drawers[thread].remainder_map(shape_, space(), draws_of(batch_members(number)), job);
-          if (number < n_cached) unpack(number, batch.remainder_map, batch, drawers[thread]);
-        });
+    const auto cost = static_cast<double>(n_cached * size);
+    job.for_each(n_batches(), cost, [&](Index number, Index thread) {
+      Batch& batch = all[number];
+      batch.remainder_map =
+          drawers[thread].remainder_map(shape_, space(), draws_of(batch_members(number)), job);
+      if (number < n_cached) unpack(number, batch.remainder_map, batch, drawers[thread]);
+    });
     return all;
   });
 }

@@ -14,8 +14,7 @@ constexpr std::array<std::string_view, 2> kLossNames = {"error_count", "squared_
 template <class Value>
 std::vector<Value> joined(const std::vector<Member>& members, std::vector<Value> Member::* field) {
   std::vector<Value> values;
-  for (const Member& member : members)
-    values.insert(values.end(), (member.*field).begin(), (member.*field).end());
+  for (const Member& member : members) append(values, member.*field);
   return values;
 }
 
@@ -63,15 +62,9 @@ Record ensemble_record(const EnsembleParts& parts) {
   record.set("output", kOutputNames[static_cast<int>(parts.spec.output)]);
   record.set("class_counts", parts.class_counts).set("costs", parts.costs);
   record.set("space", parts.space->record()).set("n_probes", parts.n_probes);
-  std::vector<Key> keys;
-  std::vector<float> weights;
-  std::vector<std::int32_t> settings;
-  for (const Member& member : parts.members) {
-    keys.push_back(member.key);
-    weights.push_back(member.weight);
-    settings.push_back(member.setting);
-  }
-  record.set("keys", keys).set("weights", weights).set("settings", settings);
+  record.set("keys", collect(parts.members, &Member::key));
+  record.set("weights", collect(parts.members, &Member::weight));
+  record.set("settings", collect(parts.members, &Member::setting));
   record.set("features", joined(parts.members, &Member::features));
   record.set_field("maps", joined(parts.members, &Member::map));
   record.set_field("parameters", joined(parts.members, &Member::parameters));
@@ -87,7 +80,7 @@ EnsembleParts read_ensemble_parts(const Record& record, const ScorerShape& shape
                          .costs = record.list<double>("costs", shape.n_outputs),
                          .n_probes = record.between<Index>("n_probes", 1, 1024)};
   require_stored(all_below(parts.class_counts, kMostRows), "class_counts");
-  const Index n_rows = std::reduce(parts.class_counts.begin(), parts.class_counts.end());
+  const Index n_rows = sum_of(parts.class_counts);
   const auto base = make_base(parts.spec.base);
   const Shape drawn = parts.spec.shape(*base);
   const bool needs_room = drawn.orthonormal && remainder_rows(drawn, *parts.space) != 0;

@@ -18,10 +18,7 @@ std::vector<float> transposed(const MatrixView& projection) {
     largest = std::max(largest, std::abs(values[at]));
   }
   const double unit = std::ldexp(1.0, -std::ilogb(largest));
-  std::vector<float> result(values.size());
-  std::ranges::transform(values, result.begin(),
-                         [=](double x) { return static_cast<float>(x * unit); });
-  return result;
+  return collect(values, [=](double x) { return static_cast<float>(x * unit); });
 }
 
 }  // namespace

@@ -103,24 +103,24 @@ std::vector<int> classify_projected(const Ensemble& ensemble, const Scaler& scal
   Buffer<float> points;
   Buffer<float> inputs;
   OutputSum sum;
-  job.for_ranges(
-      Z.n_rows, ensemble.rows_per_call(), Threads::one, [&](Index begin, Index end, Index) {
-        const Index n = end - begin;
-        const std::vector<double> shown = dense_copy(row_range(Z, begin, end));
-        const Eigen::MatrixXf working =
-            (change.transpose() * Eigen::MatrixXd::Map(shown.data(), d, n) / scaler.unit())
-                .cast<float>();
-        write_lane({working.data(), working.data() + working.size()}, 0, lane_room(points, n, d));
-        sum.reset(n, n_classes);
-        sum.add(*base, Output::vote, single.fitted, fitted_to, single.weights.data(),
-                map_inputs(*base, single.fitted, points.data(), n, inputs), scratch);
-        std::vector<double> votes(n * n_classes);
-        sum.write_means(1, n_classes, votes.data());
-        for (Index i = 0; i < n; ++i) {
-          labels[begin + i] =
-              static_cast<int>(first_largest(std::span(votes).subspan(i * n_classes, n_classes)));
-        }
-      });
+  const auto classify = [&](Index begin, Index end, Index) {
+    const Index n = end - begin;
+    const std::vector<double> shown = dense_copy(row_range(Z, begin, end));
+    const Eigen::MatrixXf working =
+        (change.transpose() * Eigen::MatrixXd::Map(shown.data(), d, n) / scaler.unit())
+            .cast<float>();
+    write_lane({working.data(), working.data() + working.size()}, 0, lane_room(points, n, d));
+    sum.reset(n, n_classes);
+    sum.add(*base, Output::vote, single.fitted, fitted_to, single.weights.data(),
+            map_inputs(*base, single.fitted, points.data(), n, inputs), scratch);
+    std::vector<double> votes(n * n_classes);
+    sum.write_means(1, n_classes, votes.data());
+    for (Index i = 0; i < n; ++i) {
+      labels[begin + i] =
+          static_cast<int>(first_largest(std::span(&votes[i * n_classes], n_classes)));
+    }
+  };
+  job.for_ranges(Z.n_rows, ensemble.rows_per_call(), Threads::one, classify);
   return labels;
 }
 

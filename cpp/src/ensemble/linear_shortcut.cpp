@@ -65,8 +65,7 @@ unsigned LinearShortcut::score(const float* coefficients, const Base& base, Scor
   const Index n_contrasts = n_classes - 1;
   const Index n_rows = std::ssize(depths_);
   const auto product = [&](const float* a, Index rows, const float* b, Index columns, float* c) {
-    const Index width = columns * kernel.lanes;
-    return kernels::Product<float>{a, p_, 1, b, width, c, width, rows, p_, width};
+    return packed_product(a, b, c, rows, p_, columns * kernel.lanes);
   };
 
   float* projected = lane_room(scratch.projected, n_rows, spec.d);

@@ -11,7 +11,7 @@ Draws draws_of(std::span<const Member> members) {
   for (Index lane = 0; lane < lanes(); ++lane) {
     const Member& member = members[std::min<Index>(lane, std::ssize(members) - 1)];
     draws.keys[lane] = member.key;
-    draws.features.insert(draws.features.end(), member.features.begin(), member.features.end());
+    append(draws.features, member.features);
   }
   return draws;
 }

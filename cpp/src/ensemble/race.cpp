@@ -76,7 +76,7 @@ class Race {
       run_stage(sizes_[stage], work * (stage + 1) / n_stages - work * stage / n_stages);
     }
     std::ranges::sort(entrants_, {}, &Entrant::block);
-    winners.insert(winners.end(), entrants_.begin(), entrants_.end());
+    append(winners, entrants_);
   }
 
  private:
@@ -94,9 +94,7 @@ class Race {
       if (!last) samples_.push_back(search_.sample(split, n_rows));
       bounded = bounded && search_.base().can_bound(stage_rows(split).sorted_rows());
     }
-    std::vector<Entrant*> unsettled;
-    unsettled.reserve(entrants_.size());
-    for (Entrant& entrant : entrants_) unsettled.push_back(&entrant);
+    std::vector<Entrant*> unsettled = collect(entrants_, [](Entrant& entrant) { return &entrant; });
     if (bounded) {
       in_batches(unsettled, std::exchange(work, 0), &Race::bound);
       unsettled = last ? possible_winners() : estimate_from_bounds();
@@ -207,8 +205,7 @@ std::vector<Winner> find_winners(const Search& search, const Round& round, Index
     const Index next = std::min(end, first + ceil_div(most, search.block_size()));
     race.run(std::exchange(first, next), next, winners);
   }
-  if (first < end)
-    std::ranges::copy(search.run(round, first, end, job), std::back_inserter(winners));
+  if (first < end) append(winners, search.run(round, first, end, job));
   return winners;
 }
 

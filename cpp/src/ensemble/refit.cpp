@@ -220,12 +220,9 @@ LearnerFit refit(const Search& search, const Round& round, SearchRecord record, 
   // Every split has a block, even where fewer were asked for.
   members.resize(std::min<Index>(std::ssize(members), search.settings().n_blocks));
   errors.resize(members.size());
-  EnsembleParts parts = {search.settings().member,
-                         search.design().space(),
-                         problem.study.levels().sizes,
-                         problem.costs,
-                         kProbes,
-                         std::move(members)};
+  EnsembleParts parts = {search.settings().member, search.design().space(),
+                         problem.study.levels().sizes, problem.costs, kProbes};
+  parts.members = std::move(members);
   return {std::make_shared<Ensemble>(std::move(parts),
                                      SearchReport{std::move(record), std::move(errors)}),
           std::move(held_out)};

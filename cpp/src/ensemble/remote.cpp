@@ -119,8 +119,7 @@ std::vector<Winner> search_anywhere(const Search& search, const Round& round, In
   std::ranges::sort(parts, {}, [](const auto& part) { return part.first; });
   std::vector<Winner> winners;
   for (const auto& [begin, found] : parts) {
-    if (begin == first + std::ssize(winners))
-      winners.insert(winners.end(), found.begin(), found.end());
+    if (begin == first + std::ssize(winners)) append(winners, found);
   }
   require_all_answered(std::ssize(winners), end - first, "blocks");
   job.advance((end - first) * search.block_size());

@@ -39,9 +39,8 @@ Round next_round(const Search& search, const Round& round, const std::vector<Win
   Draws draws;
   for (Index block = 0; block < std::ssize(winners); ++block) {
     search.draw(round, block, winners[block].candidate, 0, draws);
-    std::copy_n(
-        draws.features.begin(), search.shape().support,
-        std::back_inserter(next.distributions[block % search.problem().n_splits()].wins.back()));
+    append(next.distributions[block % search.problem().n_splits()].wins.back(),
+           std::span(draws.features).first(search.shape().support));
   }
   return next;
 }
@@ -52,14 +51,11 @@ Round run_rounds(const Search& search, const TrainingSet& set, SearchRecord& rec
   const Index n_rounds = search.settings().n_rounds;
   record.resize(n_rounds);
   // The record of a warm start may come from a file.
-  for (const auto& winners : record) {
-    require_stored(std::ranges::all_of(winners,
-                                       [&](const Winner& winner) {
-                                         return winner.candidate >= 0 && winner.setting >= 0 &&
-                                                winner.setting < search.base().n_settings();
-                                       }),
-                   "record of the search");
-  }
+  const auto is_valid = [n_settings = search.base().n_settings()](const Winner& winner) {
+    return winner.candidate >= 0 && winner.setting >= 0 && winner.setting < n_settings;
+  };
+  for (const auto& winners : record)
+    require_stored(std::ranges::all_of(winners, is_valid), "record of the search");
   Round round = first_round(search.settings(), set, job);
   while (true) {
     std::vector<Winner>& winners = record[round.number];
@@ -67,8 +63,7 @@ Round run_rounds(const Search& search, const TrainingSet& set, SearchRecord& rec
     if (!search.settings().error) winners.resize(search.n_blocks());
     // Earlier rounds never grow: that would redraw the blocks that follow them.
     if (std::ssize(winners) < (last ? search.n_blocks() : search.problem().n_splits())) {
-      const auto more = search_anywhere(search, round, std::ssize(winners), search.n_blocks(), job);
-      winners.insert(winners.end(), more.begin(), more.end());
+      append(winners, search_anywhere(search, round, std::ssize(winners), search.n_blocks(), job));
     }
     if (last) return round;
     round = next_round(search, round, winners);

@@ -50,17 +50,17 @@ std::vector<Predictions> predict_held_out(const Procedure& procedure,
   for (std::size_t i = 0; i < partitions.size(); ++i) {
     for (const Split& split : partitions[i].splits) tasks.emplace_back(i, &split);
   }
-  job.for_ranges(
-      std::ssize(tasks), procedure.n_at_once, Threads::one, [&](Index begin, Index end, Index) {
-        std::vector<Fold> folds;
-        for (const auto& [i, split] : std::span(&tasks[begin], end - begin))
-          folds.push_back(describe(partitions[i].study, *split, is_permuted));
-        const std::vector<Predictions> found = procedure.fit_and_predict(folds);
-        require_length("What fit_and_predict returns", std::ssize(found), end - begin, "folds");
-        for (Index at = begin; at < end; ++at)
-          place(found[at - begin], tasks[at].second->test, width, result[tasks[at].first]);
-        job.advance(end - begin);
-      });
+  const auto fit_some = [&](Index begin, Index end, Index) {
+    std::vector<Fold> folds;
+    for (const auto& [i, split] : std::span(&tasks[begin], end - begin))
+      folds.push_back(describe(partitions[i].study, *split, is_permuted));
+    const std::vector<Predictions> found = procedure.fit_and_predict(folds);
+    require_length("What fit_and_predict returns", std::ssize(found), end - begin, "folds");
+    for (Index at = begin; at < end; ++at)
+      place(found[at - begin], tasks[at].second->test, width, result[tasks[at].first]);
+    job.advance(end - begin);
+  };
+  job.for_ranges(std::ssize(tasks), procedure.n_at_once, Threads::one, fit_some);
   return result;
 }
 

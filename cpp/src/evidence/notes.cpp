@@ -28,13 +28,12 @@ void require_testable(const Study& study) {
   const Eigen::ArrayXXi counts = study.table();
   for (Index k = 0; k < counts.cols(); ++k) {
     const std::string name = study.outcome().name(k);
-    require(counts.col(k).sum() > 1, "Class ", name,
-            " is too small to test: it has one row, which ",
-            "cannot be both trained on and held out. Add rows, or drop the class.");
-    require(counts.col(k).count() > 1, "Class ", name,
-            " cannot be tested: all its rows are in one ",
-            "group, or are copies of one row. That subject or batch coincides with the class, so ",
-            "nothing can tell the two apart. Add a second group of this class, or drop the class.");
+    require(counts.col(k).sum() > 1, "Class ", name, " is too small to test: it has one row, ",
+            "which cannot be both trained on and held out. Add rows, or drop the class.");
+    require(
+        counts.col(k).count() > 1, "Class ", name, " cannot be tested: all its rows are in ",
+        "one group, or are copies of one row. That subject or batch coincides with the class, so ",
+        "nothing can tell the two apart. Add a second group of this class, or drop the class.");
   }
 }
 

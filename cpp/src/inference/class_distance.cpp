@@ -20,9 +20,8 @@ RowMatrix padded(const RowMatrix& matrix) {
 /// `right` has to be padded.
 RowMatrix times(const RowMatrix& left, const RowMatrix& right) {
   RowMatrix result(left.rows(), right.cols());
-  multiply(kernels::Product<double>{left.data(), left.cols(), 1, right.data(), right.cols(),
-                                    result.data(), result.cols(), left.rows(), left.cols(),
-                                    right.cols()});
+  multiply(packed_product(left.data(), right.data(), result.data(), left.rows(), left.cols(),
+                          right.cols()));
   return result;
 }
 
@@ -44,8 +43,7 @@ ClassDistance::ClassDistance(const TrainingSet& set, Index split, Weights weight
   centers_ = rows.colwise().mean();
   const Eigen::RowVectorXd deviations = (rows.rowwise() - centers_).colwise().norm() / std::sqrt(n);
   inverse_deviations_ = (deviations.array() > 1e-6).select(deviations.cwiseInverse(), 0);
-  factors_ = (Eigen::RowVectorXd::Map(merits.data(), std::ssize(merits))(features_).array() + 1e-30)
-                 .sqrt();
+  factors_ = (as_array(merits)(features_) + 1e-30).sqrt();
   factors_.normalize();
   scale(rows);
 
@@ -67,9 +65,8 @@ RowMatrix ClassDistance::read(const Features& all, const Rows& rows, Job& job) c
   RowMatrix result(rows.size(), features_.size());
   Buffer<float> buffer;
   for (Index j = 0; j < result.cols(); ++j) {
-    result.col(j) =
-        Eigen::VectorXf::Map(all.columns(features_[j], 1, buffer, job), all.n_rows())(rows)
-            .cast<double>();
+    const float* column = all.columns(features_[j], 1, buffer, job);
+    result.col(j) = Eigen::VectorXf::Map(column, all.n_rows())(rows).cast<double>();
   }
   return result;
 }
@@ -90,7 +87,7 @@ std::vector<ClassDistance::Measure> ClassDistance::measure(RowMatrix rows) const
   for (const auto row : rows.rowwise()) {
     const Index count =
         (row.array() < lowest_.array() - 1e-5 || row.array() > highest_.array() + 1e-5).count();
-    result.push_back({0, static_cast<double>(count) / static_cast<double>(rows.cols())});
+    result.push_back({0, ratio(count, rows.cols())});
   }
   scale(rows);
   const RowMatrix whitened = times(rows, whitener_);

@@ -29,19 +29,14 @@ bool Contrasts::align(std::span<double> by_row) const {
   return true;
 }
 
-void Histogram::add(const Histogram& other) {
-  std::ranges::transform(counts_, other.counts_, counts_.begin(), std::plus());
-}
+void Histogram::add(const Histogram& other) { as_array(counts_) += as_array(other.counts_); }
 
 std::vector<double> Histogram::n_reaching(std::span<const float> statistics) const {
   std::vector<Index> tails(kBins);
   std::partial_sum(counts_.rbegin(), counts_.rend(), tails.rbegin());
-  std::vector<double> result;
-  result.reserve(statistics.size());
   // Rounding must not part a statistic from those that equal it.
-  for (const float value : statistics)
-    result.push_back(static_cast<double>(tails[bin_of(value * 0.9999F)]));
-  return result;
+  return collect(statistics,
+                 [&](float value) { return static_cast<double>(tails[bin_of(value * 0.9999F)]); });
 }
 
 /// Some columns' values, [unit][column], and what multiplies their squared totals, [level][column].
@@ -143,8 +138,8 @@ void Contrasts::test_slab(Slab& slab, Index count, float* statistics, Histogram*
   for (Index first = 0; first < end; first += step) {
     job.checkpoint();
     const Index n_labelings = std::min(step, end - first);
-    multiply({&indicators_[first * n_free * n], n, 1, slab.values.data(), kWidth, totals, kWidth,
-              n_labelings * n_free, n, kWidth});
+    multiply(packed_product(&indicators_[first * n_free * n], slab.values.data(), totals,
+                            n_labelings * n_free, n, kWidth));
     for (Index labeling = first; labeling < first + n_labelings; ++labeling) {
       // The totals sum to 0 over the levels, which gives the first's.
       Row of_first = Row::Zero();

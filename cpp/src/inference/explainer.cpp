@@ -9,7 +9,7 @@ namespace rpensemble::detail {
 namespace {
 
 /// The backgrounds are moved to the mean of so many reference rows, which makes the linear part of
-/// an explanation far more exact than their of_row number would.
+/// an explanation far more exact than their own number would.
 constexpr Index kRowsForMean = 200;
 /// A share of the votes can be 0, whose logarithm cannot be explained.
 constexpr double kLeastVoteShare = 1e-4;
@@ -122,7 +122,7 @@ void Explainer::add_families(const MatrixView& row, Eigen::Ref<Table> by_column,
       add_up(parts, outputs_of(in_evidence.colwise().mean()));
       by_feature += stack.families[m].weight * parts;
     }
-    by_column(branch.whole->scaler->columns(), Eigen::indexing::all) += by_feature;
+    by_column(branch.whole->scaler->columns(), kAll) += by_feature;
     ++backgrounds;
   }
 }
@@ -143,7 +143,7 @@ std::vector<double> Explainer::explain(const MatrixView& row, const double* pred
     add_families(row, by_column, job);
   }
   // Should nothing respond to anything, the features share the output evenly.
-  by_column(stack.families[0].transform->scaler->columns(), Eigen::indexing::all) += 1e-300;
+  by_column(stack.families[0].transform->scaler->columns(), kAll) += 1e-300;
   for_each_nonzero(row, 0, [&](Index column, double value) {
     if (unknown_gaps && std::isnan(value)) by_column.row(column) = 0;
   });

@@ -44,9 +44,7 @@ void take_steps(const MatrixView& X, const Study& study, const Rows& rows,
   gram.diagonal().array() += kSelectionPenalty;
   Eigen::MatrixXd cross = Z.transpose() * Y;
   double unexplained = Y.squaredNorm();
-  Eigen::ArrayXd weights =
-      Eigen::ArrayXd::Map(importances.data(), std::ssize(importances))(shortlist).pow(
-          kImportancePower);
+  Eigen::ArrayXd weights = as_array(importances)(shortlist).pow(kImportancePower);
   Rows taken;
   while (std::ssize(taken) < n_steps) {
     job.checkpoint();
@@ -70,8 +68,7 @@ void take_steps(const MatrixView& X, const Study& study, const Rows& rows,
 
 Rows select_forward(const MatrixView& X, const Study& study, const Rows& rows,
                     const std::vector<double>& importances, Index most, Job& job) {
-  Rows columns = numbers_below(X.n_columns);
-  std::erase_if(columns, [&](Index j) { return !(importances[j] > 0); });
+  Rows columns = numbers_where(X.n_columns, [&](Index j) { return importances[j] > 0; });
   if (std::ssize(columns) <= most) return columns;
   std::ranges::stable_sort(columns, std::greater(), [&](Index j) { return importances[j]; });
   take_steps(X, study, study.sample(rows, kMostRowsUsed, 0), importances,

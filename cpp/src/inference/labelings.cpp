@@ -15,11 +15,11 @@ std::vector<Problem> labelled_problems(const Study& study, const Labelings& labe
   Rows examples(study.levels().count());
   for (std::int32_t row = 0; row < study.n_rows(); ++row)
     examples[study.levels().of_row[row]] = row;
-  const Index n_folds =
-      cv.splits.empty()
-          ? cv.n_folds
-          : std::max<Index>(
-                ceil_div(study.n_given(), std::max<Index>(std::ssize(cv.splits[0].test), 1)), 2);
+  Index n_folds = cv.n_folds;
+  if (!cv.splits.empty()) {
+    const Index n_tested = std::max<Index>(std::ssize(cv.splits[0].test), 1);
+    n_folds = std::max<Index>(ceil_div(study.n_given(), n_tested), 2);
+  }
   std::vector<Problem> problems;
   Rows sources(study.n_rows());
   for (const std::vector<int>& y : labelings) {

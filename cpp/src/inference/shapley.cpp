@@ -17,10 +17,10 @@ std::vector<double> sample_shapley_values(const Predictor& predictor, const Matr
     if (walk % 2 == 0) Random(walk).shuffle(order);
     std::ranges::reverse(order);
     std::vector<double> cells = dense_copy(row_range(backgrounds, walk / 2, walk / 2 + 1));
-    steps.insert(steps.end(), cells.begin(), cells.end());
+    append(steps, cells);
     for (const auto column : order) {
       cells[column] = row.at(0, column);
-      steps.insert(steps.end(), cells.begin(), cells.end());
+      append(steps, cells);
       changed.push_back(column);
     }
   }

@@ -44,7 +44,7 @@ Index affordable_permutations(const Study& study, Index p) {
 /// values are kept whose skewness and kurtosis are within three standard errors of normal ones, or
 /// lighter.
 bool standardise_if_light_tailed(std::vector<double>& values) {
-  auto column = Eigen::ArrayXd::Map(values.data(), std::ssize(values));
+  auto column = as_array(values);
   if (column.hasNaN()) return false;
   Eigen::ArrayXd z = column / column.abs().maxCoeff();
   z -= z.mean();
@@ -194,8 +194,7 @@ class FeatureTests {
     std::vector<float> statistics =
         contrasts_.test(scores.spreads.data(), count, 0, &permuted_spreads_, job);
     std::vector<float> gaps;
-    for (const std::vector<float>& column : scores.gaps)
-      gaps.insert(gaps.end(), column.begin(), column.end());
+    for (const std::vector<float>& column : scores.gaps) append(gaps, column);
     const std::vector<float> of_gaps = contrasts_.test(
         gaps.data(), std::ssize(gaps) / study_.n_rows(), 0, &permuted_spreads_, job);
     for (Index j = 0, next = 0; j < count; ++j) {
@@ -272,7 +271,7 @@ Signature find_signature(const DistinctRows& rows, const SignatureOptions& optio
       tests.stability(std::ranges::count_if(q_values, [&](double q) { return q <= options.fdr; }));
   for (Index j = 0; j < n_columns; ++j) {
     if (originals[j] < 0) continue;
-    const Index f = std::ranges::lower_bound(columns, originals[j]) - columns.begin();
+    const Index f = place_among(columns, originals[j]);
     result.support[j] = q_values[f] <= options.fdr;
     result.q_values[j] = q_values[f];
     result.stability[j] = stability[f];

@@ -83,8 +83,7 @@ Typicality::Typicality(const Stack& stack, Job& job) : response_(stack.response)
   const RowMatrix outputs =
       outputs_of(reference.predictions.data(), reference.n_rows(), stack.n_outputs());
   Rows rows;
-  for (const Split& split : problem.splits)
-    rows.insert(rows.end(), split.test.begin(), split.test.end());
+  for (const Split& split : problem.splits) append(rows, split.test);
   std::erase_if(rows, [&](Index row) { return outputs.row(row).hasNaN(); });
   require(std::ssize(rows) >= kFewestHeldOut,
           "typicality compares a row with held-out training rows, but only ", rows.size(),
@@ -128,14 +127,13 @@ Measures Typicality::add_view(const Reference& reference, const Problem& problem
   const TrainingSet set(features, problem);
   views_.push_back({std::move(transform), ClassDistance(set, problem.n_splits(), weights, job)});
   Measures measures(reference.n_rows());
-  job.for_each(problem.n_splits(),
-               1e3 * static_cast<double>(features.n_rows() * features.n_features()),
-               [&](Index split, Index) {
-                 const ClassDistance distance(set, split, weights, job);
-                 const Rows& test = problem.splits[split].test;
-                 const Measures found = distance.measure(distance.read(features, test, job));
-                 for (std::size_t i = 0; i < test.size(); ++i) measures[test[i]] = found[i];
-               });
+  const double cost = 1e3 * static_cast<double>(features.n_rows() * features.n_features());
+  job.for_each(problem.n_splits(), cost, [&](Index split, Index) {
+    const ClassDistance distance(set, split, weights, job);
+    const Rows& test = problem.splits[split].test;
+    const Measures found = distance.measure(distance.read(features, test, job));
+    for (std::size_t i = 0; i < test.size(); ++i) measures[test[i]] = found[i];
+  });
   return measures;
 }
 
@@ -162,7 +160,7 @@ double Typicality::oddness(const Eigen::Matrix<double, 1, kSigns>& signs) const 
 /// Beyond the oddest held-out row it goes on falling, as a tail far heavier than theirs would.
 double Typicality::p_value(double oddness) const {
   const auto n_as_odd = held_out_.end() - std::ranges::lower_bound(held_out_, oddness);
-  const double rank = static_cast<double>(1 + n_as_odd) / static_cast<double>(1 + held_out_.size());
+  const double rank = ratio(1 + n_as_odd, 1 + held_out_.size());
   return n_as_odd > 0 ? rank : rank * std::pow(held_out_.back() / oddness, 2);
 }
 
@@ -176,8 +174,7 @@ std::vector<double> Typicality::p_values(const MatrixView& X,
       Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor> rows(
           end - begin, transform->n_features());
       transform->apply(row_range(X, begin, end), rows.data());
-      measures.push_back(
-          distance.measure(rows(Eigen::indexing::all, distance.features()).cast<double>()));
+      measures.push_back(distance.measure(rows(kAll, distance.features()).cast<double>()));
     }
     const RowMatrix outputs = outputs_of(&predictions[begin * width], end - begin, width);
     for (Index i = 0; i < end - begin; ++i) {

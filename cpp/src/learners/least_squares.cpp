@@ -19,7 +19,7 @@ LeastSquaresFit fit_dual(const RowMatrix& kernel, std::span<const std::int32_t> 
   const Eigen::VectorXd of_ones = solved.rightCols(1);
   LeastSquaresFit fit = {Eigen::MatrixXd::Zero(kernel.rows(), width),
                          solved.leftCols(width).colwise().sum() / (of_ones.sum() + 1e-300)};
-  fit.coefficients(rows, Eigen::indexing::all) = solved.leftCols(width) - of_ones * fit.intercepts;
+  fit.coefficients(rows, kAll) = solved.leftCols(width) - of_ones * fit.intercepts;
   return fit;
 }
 

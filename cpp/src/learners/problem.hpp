@@ -39,23 +39,18 @@ struct HeldOut {
 
   /// `sums` is `weight` times the scores of these rows.
   void add(std::span<const std::int32_t> rows, const RowMatrix& sums, double weight = 1) {
-    RowMatrix::Map(totals.data(), std::ssize(weights), sums.cols())(rows, Eigen::indexing::all) +=
-        sums;
+    RowMatrix::Map(totals.data(), std::ssize(weights), sums.cols())(rows, kAll) += sums;
     for (const Index row : rows) weights[row] += weight;
   }
   /// The rows that have scores.
   [[nodiscard]] Rows covered() const {
-    Rows rows = numbers_below(std::ssize(weights));
-    std::erase_if(rows, [&](Index row) { return !(weights[row] > 0); });
-    return rows;
+    return numbers_where(std::ssize(weights), [&](Index row) { return weights[row] > 0; });
   }
   /// Of some of those.
   [[nodiscard]] RowMatrix scores(const Rows& rows) const {
     const Index n = std::ssize(weights);
-    return RowMatrix::Map(totals.data(), n, std::ssize(totals) / n)(rows, Eigen::indexing::all)
-               .array()
-               .colwise() /
-           Eigen::ArrayXd::Map(weights.data(), n)(rows);
+    const auto sums = RowMatrix::Map(totals.data(), n, std::ssize(totals) / n);
+    return sums(rows, kAll).array().colwise() / as_array(weights)(rows);
   }
 
   std::vector<double> totals;

@@ -7,8 +7,7 @@ namespace rpensemble::detail {
 TrainedReference::TrainedReference(const TrainingSet& set, Index split) {
   const Rows& all = set.problem.reference;
   std::ranges::set_intersection(all, set.training_rows(split), std::back_inserter(rows));
-  for (const auto row : rows)
-    places.push_back(static_cast<std::int32_t>(std::ranges::lower_bound(all, row) - all.begin()));
+  places = collect(rows, [&](Index row) { return place_among(all, row); });
 }
 
 double ProductScorer::nanoseconds() const {

@@ -8,16 +8,7 @@ namespace rpensemble::detail {
 
 void ReferenceFeatures::multiply(const float* rows, Index n, float* products,
                                  float* squares) const {
-  detail::multiply({.a = rows,
-                    .a_row_stride = n_features,
-                    .a_column_stride = 1,
-                    .b = columns,
-                    .b_stride = stride,
-                    .c = products,
-                    .c_stride = stride,
-                    .rows = n,
-                    .depth = n_features,
-                    .width = stride});
+  detail::multiply(packed_product(rows, columns, products, n, n_features, stride));
   const float share = 1 / static_cast<float>(n_features);
   std::transform(products, products + n * stride, products, [=](float x) { return x * share; });
   for (Index i = 0; i < n; ++i) {

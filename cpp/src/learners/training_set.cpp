@@ -30,7 +30,7 @@ std::vector<double> TrainingSet::screen(Screening statistic, double power, Index
         starts.push_back(std::ssize(rows) +
                          (std::ranges::lower_bound(sorted, k, {}, level_of) - sorted.begin()));
       }
-      rows.insert(rows.end(), sorted.begin(), sorted.end());
+      append(rows, sorted);
     }
     starts.push_back(std::ssize(rows));
 
@@ -87,15 +87,13 @@ const ReferenceFeatures& TrainingSet::reference_features(Job& job) const {
     const Rows& rows = problem.reference;
     const Index p = features.n_features();
     const Eigen::VectorXf squares = reference_gram(job).diagonal().cast<float>();
-    ReferenceFeatures result = {squares.size(),
-                                p,
-                                round_up(squares.size(), kernels::kPadding),
-                                features.columns(job),
-                                {squares.begin(), squares.end()}};
+    const Index stride = round_up(squares.size(), kernels::kPadding);
+    ReferenceFeatures result = {squares.size(), p, stride, features.columns(job)};
+    result.mean_squares.assign(squares.begin(), squares.end());
     if (result.n_rows == features.n_rows()) return result;
-    const auto columns = std::make_shared<Buffer<float>>(p * result.stride);
-    Eigen::MatrixXf::Map(columns->data(), result.stride, p).topRows(result.n_rows) =
-        Eigen::MatrixXf::Map(result.columns, features.stride(), p)(rows, Eigen::indexing::all);
+    const auto columns = std::make_shared<Buffer<float>>(p * stride);
+    Eigen::MatrixXf::Map(columns->data(), stride, p).topRows(result.n_rows) =
+        Eigen::MatrixXf::Map(result.columns, features.stride(), p)(rows, kAll);
     result.columns = columns->data();
     result.storage = columns;
     return result;
@@ -112,31 +110,32 @@ RowMatrix TrainingSet::score(const Scorer& scorer, const Rows& rows, Job& job) c
   const RowMatrix* gram = are_known ? &reference_gram(job) : nullptr;
   const TileLayout layout(reads, p);
   RowMatrix scores(rows.size(), problem.n_outputs());
-  job.for_ranges(scores.rows(), 240, static_cast<double>(scores.rows()) * scorer.nanoseconds(),
-                 [&](Index begin, Index end, Index) {
-                   const std::span chosen(&rows[begin], end - begin);
-                   const Index n = end - begin;
-                   Tile tile = {.n_rows = n, .reference = reference};
-                   TileLayout::Scratch scratch;
-                   Buffer<float> cells;
-                   if (gram != nullptr) {
-                     tile.products = room(cells, n * reference->stride);
-                     tile.squares = room(scratch.squares, n);
-                     for (Index i = 0; i < n; ++i) {
-                       Eigen::RowVectorXf::Map(&cells[i * reference->stride], reference->n_rows) =
-                           gram->row(chosen[i]).head(reference->n_rows).cast<float>();
-                       scratch.squares[i] = reference->mean_squares[chosen[i]];
-                     }
-                   } else {
-                     room(cells, n * p);
-                     for (Index f = 0; f < p; ++f) {
-                       const float* column = features.columns(f, 1, scratch.columns, job);
-                       for (Index i = 0; i < n; ++i) cells[i * p + f] = column[chosen[i]];
-                     }
-                     layout.fill(tile, cells.data(), n, reference, scratch);
-                   }
-                   scorer.score(tile, {&scores(begin, 0), scores.cols()}, job);
-                 });
+  const auto score_rows = [&](Index begin, Index end, Index) {
+    const std::span chosen(&rows[begin], end - begin);
+    const Index n = end - begin;
+    Tile tile = {.n_rows = n, .reference = reference};
+    TileLayout::Scratch scratch;
+    Buffer<float> cells;
+    if (gram != nullptr) {
+      tile.products = room(cells, n * reference->stride);
+      tile.squares = room(scratch.squares, n);
+      for (Index i = 0; i < n; ++i) {
+        Eigen::RowVectorXf::Map(&cells[i * reference->stride], reference->n_rows) =
+            gram->row(chosen[i]).head(reference->n_rows).cast<float>();
+        scratch.squares[i] = reference->mean_squares[chosen[i]];
+      }
+    } else {
+      room(cells, n * p);
+      for (Index f = 0; f < p; ++f) {
+        const float* column = features.columns(f, 1, scratch.columns, job);
+        for (Index i = 0; i < n; ++i) cells[i * p + f] = column[chosen[i]];
+      }
+      layout.fill(tile, cells.data(), n, reference, scratch);
+    }
+    scorer.score(tile, {&scores(begin, 0), scores.cols()}, job);
+  };
+  const double cost = static_cast<double>(scores.rows()) * scorer.nanoseconds();
+  job.for_ranges(scores.rows(), 240, cost, score_rows);
   return scores;
 }
 

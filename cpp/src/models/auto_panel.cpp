@@ -65,9 +65,8 @@ AutoFit fit_panel(const MatrixView& X, const Problem& problem, const AutoProject
       choose_panel(X, problem.study.subset(numbers_below(X.n_rows)), options, first);
   const OwnedMatrix columns = OwnedMatrix::of_columns(X, panel);
   AutoFit fit = {
-      plan_families(columns.view(), problem, options.effort, options.seed, first, traits),
-      {},
-      std::move(panel)};
+      plan_families(columns.view(), problem, options.effort, options.seed, first, traits)};
+  fit.panel = std::move(panel);
   fit.fits = fit_families(columns.view(), problem, fit.plan, first);
   if (!problem.cross_fitted()) return fit;
 

@@ -21,17 +21,10 @@ struct AutoModel : EnsembleModel {
   [[nodiscard]] bool accepts_nan() const override { return true; }
 
   [[nodiscard]] Record record() const override {
-    std::vector<std::string> names;
-    std::vector<double> errors;
-    std::vector<double> weights;
-    for (const FamilyReport& family : families) {
-      names.push_back(family.name);
-      errors.push_back(family.error);
-      weights.push_back(family.weight);
-    }
     Record record("auto_projection");
-    record.set("stack", stack.record()).set("family_names", names).set("family_errors", errors);
-    record.set("family_weights", weights);
+    record.set("stack", stack.record()).set("family_names", collect(families, &FamilyReport::name));
+    record.set("family_errors", collect(families, &FamilyReport::error));
+    record.set("family_weights", collect(families, &FamilyReport::weight));
     if (!panel.empty()) record.set("panel", panel);
     return record;
   }

@@ -58,17 +58,16 @@ Explanation EnsembleModel::explain(const CheckedRows& rows, Job& job) const {
     std::vector<double> proba(n * n_classes);
     probabilities(read, proba.data(), job);
     const GapFiller* filler = read.has_gaps ? &gap_filler(job) : nullptr;
-    job.for_each(
-        n, predictor(job).thread_safe() ? Threads::all : Threads::one, [&](Index i, Index) {
-          const std::vector<double> values =
-              explainer.explain(row_range(read.X, i, i + 1), &proba[i * n_classes],
-                                filler != nullptr && filler->is_unusual(read.X, i), job);
-          for (Index j = 0; j < read.X.n_columns; ++j) {
-            std::copy_n(
-                &values[j * n_outputs], n_outputs,
-                &result.values[(i * n_features + (panel.empty() ? j : panel[j])) * n_outputs]);
-          }
-        });
+    const Threads threads = predictor(job).thread_safe() ? Threads::all : Threads::one;
+    job.for_each(n, threads, [&](Index i, Index) {
+      const std::vector<double> values =
+          explainer.explain(row_range(read.X, i, i + 1), &proba[i * n_classes],
+                            filler != nullptr && filler->is_unusual(read.X, i), job);
+      for (Index j = 0; j < read.X.n_columns; ++j) {
+        const Index cell = i * n_features + (panel.empty() ? j : panel[j]);
+        std::copy_n(&values[j * n_outputs], n_outputs, &result.values[cell * n_outputs]);
+      }
+    });
   });
   return result;
 }

@@ -25,10 +25,8 @@ Procedure local_procedure(std::string name, const TrainingData& all,
   const auto predict = [&](Fold fold) {
     const Index n_classes = std::ranges::max(all.y) + 1;
     const std::vector<Index> sizes = Levels(fold.y, n_classes).sizes;
-    Rows present = numbers_below(n_classes);
-    std::erase_if(present, [&](Index k) { return sizes[k] == 0; });
-    for (int& k : fold.y)
-      k = static_cast<int>(std::ranges::lower_bound(present, k) - present.begin());
+    const Rows present = numbers_where(n_classes, [&](Index k) { return sizes[k] > 0; });
+    for (int& k : fold.y) k = place_among(present, k);
     const std::vector<double> found = with_training_rows(all, fold, [&](TrainingData& data) {
       if (std::ssize(present) < n_classes) data.class_names.clear();
       return function(data, OwnedMatrix(all.X, fold.test).view());
@@ -37,7 +35,7 @@ Procedure local_procedure(std::string name, const TrainingData& all,
     require_length("What fit_and_predict returns", std::ssize(found), n * std::ssize(present),
                    "pairs of a row and a class");
     Predictions result = {std::vector<double>(n * n_classes)};
-    RowMatrix::Map(result.proba.data(), n, n_classes)(Eigen::indexing::all, present) =
+    RowMatrix::Map(result.proba.data(), n, n_classes)(kAll, present) =
         RowMatrix::Map(found.data(), n, std::ssize(present));
     return result;
   };
@@ -61,12 +59,9 @@ Evaluation evaluate_ensemble(std::string name, const TrainingData& data, const O
   };
   Procedure procedure = local_procedure(std::move(name), data, function);
   procedure.signal_strengths = [&](const std::vector<Fold>& folds) {
-    Labelings labelings;
-    for (const Fold& fold : folds) labelings.push_back(fold.y);
     return with_training_rows(data, folds[0], [&](TrainingData& rows) {
-      std::ranges::transform(folds[0].train, rows.y.begin(),
-                             [&](Index row) { return data.y[row]; });
-      return signal_strengths(rows, labelings, model, of_fits);
+      rows.y = collect(folds[0].train, [&](Index row) { return data.y[row]; });
+      return signal_strengths(rows, collect(folds, &Fold::y), model, of_fits);
     });
   };
   return evaluate(data, procedure, options,

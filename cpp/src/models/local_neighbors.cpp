@@ -81,15 +81,15 @@ struct LocalModel : NeighborsModel {
   }
 
   void predict_proba(const CheckedRows& all, double* proba, Job& job) const override {
-    with_local_k(all.X, job,
-                 [&](Index first, const MatrixView& rows, const std::vector<Index>& ks) {
-                   const auto count_votes = [&](Index row, const Nearest& nearest, double* votes) {
-                     neighborhood.class_counts.count(nearest, std::span(&ks[row], 1), votes);
-                   };
-                   neighborhood.classify(
-                       rows, [&](Index row) { return ks[row]; }, std::ranges::max(ks), count_votes,
-                       proba + first * n_classes, job);
-                 });
+    const auto classify = [&](Index first, const MatrixView& rows, const std::vector<Index>& ks) {
+      const auto count_votes = [&](Index row, const Nearest& nearest, double* votes) {
+        neighborhood.class_counts.count(nearest, std::span(&ks[row], 1), votes);
+      };
+      neighborhood.classify(
+          rows, [&](Index row) { return ks[row]; }, std::ranges::max(ks), count_votes,
+          proba + first * n_classes, job);
+    };
+    with_local_k(all.X, job, classify);
   }
 
   [[nodiscard]] Record record() const override {
@@ -134,7 +134,7 @@ std::vector<double> held_out_crowding(const LocalModel& model, const MatrixView&
                                       const std::vector<Split>& splits, Job& job) {
   if (!model.estimate) return model.crowding(X, job);
   Rows rows;
-  for (const Split& split : splits) rows.insert(rows.end(), split.test.begin(), split.test.end());
+  for (const Split& split : splits) append(rows, split.test);
   const std::vector<double> values =
       model.estimated_crowding(*model.estimate, model.neighborhood.index.queries(rows), true, job);
   std::vector<double> by_row(X.n_rows);
@@ -219,9 +219,8 @@ std::vector<Index> LocalNeighborsClassifier::local_k(const MatrixView& X,
   detail::Job job(execution);
   model().check_rows(X, job);
   std::vector<Index> result;
-  detail::local_model(model()).with_local_k(X, job, [&](Index, const MatrixView&, const auto& ks) {
-    result.insert(result.end(), ks.begin(), ks.end());
-  });
+  detail::local_model(model()).with_local_k(
+      X, job, [&](Index, const MatrixView&, const auto& ks) { detail::append(result, ks); });
   return result;
 }
 

@@ -60,7 +60,7 @@ void allow_for_unheard_blocks(const Problem& problem, const FamilyFit& fit, Stac
     means.row(classes.of_row[i]) +=
         outputs.row(i) / static_cast<double>(classes.sizes[classes.of_row[i]]);
   }
-  const RowMatrix centres = means(classes.of_row, Eigen::indexing::all);
+  const RowMatrix centres = means(classes.of_row, kAll);
   const auto n = static_cast<double>(rows.size());
   const double scatter =
       (outputs - centres).squaredNorm() /
@@ -79,8 +79,7 @@ void allow_for_unheard_blocks(const Problem& problem, const FamilyFit& fit, Stac
   const double left =
       1 - (1 - std::max(heard, 0.1)) * std::min(variance / (heard * n_blocks) / scatter, 1.0);
   outputs = ((centres + std::sqrt(left) * (outputs - centres)) / left).rowwise() + priors;
-  const std::vector<double> all_repeats = study.repeats();
-  const Eigen::VectorXd repeats = Eigen::VectorXd::Map(all_repeats.data(), study.n_rows())(rows);
+  const Eigen::VectorXd repeats = as_array(study.repeats())(rows);
   double error = 0;
   for (Index i = 0; i < outputs.rows(); ++i) {
     const std::span prediction(&outputs(i, 0), outputs.cols());

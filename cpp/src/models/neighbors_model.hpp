@@ -20,9 +20,8 @@ struct NeighborsModel : Model {
   /// The model's record, with what both kinds hold.
   [[nodiscard]] Record start_record() const {
     Record rows = neighborhood.record();
-    rows.set("candidates", curve.candidates)
-        .set("errors", curve.errors)
-        .set("n_held_out", curve.n_held_out);
+    rows.set("candidates", curve.candidates).set("errors", curve.errors);
+    rows.set("n_held_out", curve.n_held_out);
     Record model{std::string(kind())};
     model.set("neighborhood", std::move(rows));
     return model;

@@ -77,17 +77,14 @@ std::optional<Preparation> Preparer::prepare_sparse(Values values) const {
 }
 
 std::optional<Preparation> Preparer::prepare_gaps() const {
-  Rows columns = numbers_below(X_.n_columns);
-  std::erase_if(columns, [&](Index j) {
-    return summaries_[j].n_gaps < 2 || summaries_[j].n_gaps == X_.n_rows;
+  Rows columns = numbers_where(X_.n_columns, [&](Index j) {
+    return summaries_[j].n_gaps >= 2 && summaries_[j].n_gaps != X_.n_rows;
   });
   if (columns.empty()) return {};
   std::vector<StepChoice> steps = {{"mark_gaps"}};
   if (!stays_sparse(X_, std::ssize(columns))) steps.push_back({"standardise", 1});
-  return Preparation{
-      "which values are missing",
-      {std::make_shared<Scaler>(Scaler::of_columns(std::move(columns), X_.n_columns)),
-       std::move(steps)}};
+  const auto scaler = std::make_shared<Scaler>(Scaler::of_columns(columns, X_.n_columns));
+  return Preparation{"which values are missing", {scaler, std::move(steps)}};
 }
 
 }  // namespace rpensemble::detail

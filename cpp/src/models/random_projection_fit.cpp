@@ -92,9 +92,9 @@ class RandomProjectionFit {
   void make_folds() {
     // Each split lists every projection anew, or learns from its own winners, so those want few.
     const Index repeats = enumerates_ || options_.n_rounds > 1 ? 1 : 2;
-    folds_
-        .emplace(rows_.study, rows_.study.cross_fitting_splits(options_.cv, repeats, model_->seed))
-        .costs = costs_;
+    folds_.emplace(rows_.study,
+                   rows_.study.cross_fitting_splits(options_.cv, repeats, model_->seed));
+    folds_->costs = costs_;
   }
 
   [[nodiscard]] std::uint32_t search_checksum(const std::vector<ColumnSummary>& summaries) const {

@@ -14,26 +14,15 @@ namespace {
 Record trial_record(const Trial& trial, const SearchRecord& search) {
   std::vector<Record> rounds;
   for (const std::vector<Winner>& winners : search) {
-    std::vector<std::int32_t> candidates;
-    std::vector<std::int32_t> settings;
-    std::vector<float> losses;
-    for (const Winner& winner : winners) {
-      candidates.push_back(winner.candidate);
-      settings.push_back(winner.setting);
-      losses.push_back(winner.loss);
-    }
-    rounds.emplace_back("winners")
-        .set("candidates", candidates)
-        .set("settings", settings)
-        .set("losses", losses);
+    Record& round = rounds.emplace_back("winners");
+    round.set("candidates", collect(winners, &Winner::candidate));
+    round.set("settings", collect(winners, &Winner::setting));
+    round.set("losses", collect(winners, &Winner::loss));
   }
   Record record("trial");
-  record.set("base_index", trial.base_index)
-      .set("base", trial.base)
-      .set("n_components", trial.n_components);
-  record.set("block_errors", trial.block_errors)
-      .set("cv_error", trial.cv_error)
-      .set("winners", std::move(rounds));
+  record.set("base_index", trial.base_index).set("base", trial.base);
+  record.set("n_components", trial.n_components).set("block_errors", trial.block_errors);
+  record.set("cv_error", trial.cv_error).set("winners", std::move(rounds));
   return record;
 }
 
@@ -166,10 +155,7 @@ const std::vector<double>& RandomProjectionClassifier::scale() const {
 
 Array<double> RandomProjectionClassifier::projections(const std::vector<Index>& blocks) const {
   const auto& fitted = projection_model(model());
-  for (const Index block : blocks) {
-    detail::require_range("A block's number", block, 0,
-                          std::ssize(fitted.ensemble().parts().members) - 1);
-  }
+  for (const Index block : blocks) fitted.require_block(block);
   detail::Job job({});
   return {detail::projection_matrices(fitted.ensemble(), fitted.scaler(), blocks, job),
           {std::ssize(blocks), chosen().n_components, n_features()}};
@@ -179,8 +165,7 @@ std::vector<int> RandomProjectionClassifier::classify_projected(Index block, con
                                                                 const Execution& execution) const {
   const auto& fitted = projection_model(model());
   const Index d = chosen().n_components;
-  detail::require_range("A block's number", block, 0,
-                        std::ssize(fitted.ensemble().parts().members) - 1);
+  fitted.require_block(block);
   require(!Z.is_sparse() && Z.n_columns == d, "Z has ", Z.n_columns,
           " columns. Pass dense rows of ", d, ".");
   detail::Job job(execution);

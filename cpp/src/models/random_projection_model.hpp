@@ -18,6 +18,9 @@ struct RandomProjectionModel : EnsembleModel {
     return static_cast<const Ensemble&>(*stack.families[0].scorer);
   }
   [[nodiscard]] const Scaler& scaler() const { return *stack.families[0].transform->scaler; }
+  void require_block(Index block) const {
+    require_range("A block's number", block, 0, std::ssize(ensemble().parts().members) - 1);
+  }
 
   std::vector<Trial> trials;
   Index chosen = 0;

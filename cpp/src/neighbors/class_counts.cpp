@@ -81,9 +81,7 @@ void ClassCounts::count(const Nearest& nearest, std::span<const Index> ks, doubl
   for_each_tie(nearest, [&](std::span<const Index> points, Index first_rank, Index end_rank) {
     for (; next <= last && ks[next] <= end_rank; ++next) {
       copy_running(next);
-      add(points,
-          static_cast<double>(ks[next] - first_rank) / static_cast<double>(end_rank - first_rank),
-          votes + next * n_classes_);
+      add(points, ratio(ks[next] - first_rank, end_rank - first_rank), votes + next * n_classes_);
     }
     if (next <= last) add(points, 1, running);
     return next <= last;

@@ -15,18 +15,17 @@ DistinctPoints::DistinctPoints(std::span<const double> points, Index d, Job& job
   const std::size_t mask = std::bit_ceil(2 * rows.size()) - 1;
   // Hashing in a pass of its own lets the table's cache misses overlap.
   std::vector<std::uint32_t> hashes(n);
-  const auto hash_row = [&](Index row) {
-    Key hash = 0;
-    // Adding zero turns -0 into 0.
-    for (const double x : point(row)) {
-      hash = (std::rotl(hash, 29) ^ std::bit_cast<Key>(x + 0.0)) * 0x9e3779b97f4a7c15;
+  const auto hash_rows = [&](Index begin, Index end, Index) {
+    for (Index row = begin; row < end; ++row) {
+      Key hash = 0;
+      // Adding zero turns -0 into 0.
+      for (const double x : point(row)) {
+        hash = (std::rotl(hash, 29) ^ std::bit_cast<Key>(x + 0.0)) * 0x9e3779b97f4a7c15;
+      }
+      hashes[row] = static_cast<std::uint32_t>(Random(hash).bits());
     }
-    hashes[row] = static_cast<std::uint32_t>(Random(hash).bits());
   };
-  job.for_ranges(n, ceil_div(Index{1} << 18, d), static_cast<double>(points.size()),
-                 [&](Index begin, Index end, Index) {
-                   for (Index row = begin; row < end; ++row) hash_row(row);
-                 });
+  job.for_ranges(n, ceil_div(Index{1} << 18, d), static_cast<double>(points.size()), hash_rows);
   std::vector<std::int32_t> first_rows(mask + 1, -1);
   std::vector<std::int32_t> point_of(n);
   for (std::int32_t row = 0; row < n; ++row) {

@@ -23,18 +23,17 @@ KernelDensity::KernelDensity(std::vector<double> points, Index d, Job& job)
   // h_j = min(sd, IQR / 1.349) (4 / ((d + 2) m))^(1 / (d + 4)), over the columns that vary.
   const Index m = std::ssize(masses_);
   const auto size = static_cast<double>(m);
-  for_each_sorted_column(
-      MatrixView(centers_.data(), m, d), numbers_below(d), job, [&](Index j, const Column& column) {
-        if (is_rounding_noise(column.values, column.values.front(), column.values.back())) return;
-        const auto values = Eigen::VectorXd::Map(column.values.data(), m);
-        const double unit = column.values.back() - column.values.front();
-        const double sample_deviation =
-            unit * ((values.array() - values.mean()) / unit).matrix().norm() / std::sqrt(size - 1);
-        const double robust =
-            (quantile(column, 0.75) - quantile(column, 0.25)) / kNormalQuartileRange;
-        inverse_bandwidths_[j] =
-            1 / (robust > 0 ? std::min(sample_deviation, robust) : sample_deviation);
-      });
+  const auto measure = [&](Index j, const Column& column) {
+    if (is_rounding_noise(column.values, column.values.front(), column.values.back())) return;
+    const auto values = Eigen::VectorXd::Map(column.values.data(), m);
+    const double unit = column.values.back() - column.values.front();
+    const double sample_deviation =
+        unit * ((values.array() - values.mean()) / unit).matrix().norm() / std::sqrt(size - 1);
+    const double robust = (quantile(column, 0.75) - quantile(column, 0.25)) / kNormalQuartileRange;
+    inverse_bandwidths_[j] =
+        1 / (robust > 0 ? std::min(sample_deviation, robust) : sample_deviation);
+  };
+  for_each_sorted_column(MatrixView(centers_.data(), m, d), numbers_below(d), job, measure);
   const auto varying = static_cast<double>(d - std::ranges::count(inverse_bandwidths_, 0.0));
   const double factor = std::pow((varying + 2) * size / 4, 1 / (varying + 4));
   for (double& inverse : inverse_bandwidths_) inverse = std::min(inverse * factor, 1e140);
@@ -59,9 +58,8 @@ void KernelDensity::to_bandwidths(double* points, Index n, Index first, Index co
 void KernelDensity::merge_cells(Job& job) {
   const Index d = n_columns();
   const double cells_per_bandwidth = d <= 2 ? 4 : 2;
-  std::vector<double> corners(centers_.size());
-  std::ranges::transform(centers_, corners.begin(),
-                         [&](double value) { return std::floor(value * cells_per_bandwidth); });
+  const std::vector<double> corners =
+      collect(centers_, [&](double value) { return std::floor(value * cells_per_bandwidth); });
   const DistinctPoints cells(corners, d, job);
   std::vector<double> centroids(cells.size() * d);
   masses_.resize(cells.size());
@@ -156,10 +154,8 @@ void KernelDensity::log_sums_by_table(const Queries& points, Index begin, Index 
         distances[j] = 1e300;
     }
     const double nearest = distances.minCoeff();
-    out[i] = std::log((((nearest - distances) / 2).max(-60.0).exp() *
-                       Eigen::ArrayXd::Map(masses_.data(), m))
-                          .sum()) -
-             nearest / 2;
+    const double sum = (((nearest - distances) / 2).max(-60.0).exp() * as_array(masses_)).sum();
+    out[i] = std::log(sum) - nearest / 2;
   }
 }
 

@@ -75,12 +75,12 @@ void Neighborhood::search(const Queries& queries, const Voters& voters, const Se
     visit(i, nearest);
   };
   job.plan(queries.n);
-  job.for_ranges(queries.n, index.queries_per_task(queries.n, largest_k, job),
-                 index.nanoseconds(largest_k) * static_cast<double>(queries.n),
-                 [&](Index begin, Index end, Index thread) {
-                   searchers[thread].search(index, queries, begin, end, voters, k_of, checked, job);
-                   job.advance(end - begin);
-                 });
+  const Index step = index.queries_per_task(queries.n, largest_k, job);
+  const double cost = index.nanoseconds(largest_k) * static_cast<double>(queries.n);
+  job.for_ranges(queries.n, step, cost, [&](Index begin, Index end, Index thread) {
+    searchers[thread].search(index, queries, begin, end, voters, k_of, checked, job);
+    job.advance(end - begin);
+  });
 }
 
 void Neighborhood::list_rows(const Nearest& nearest, Index k, Index skipped_row, double* distances,

@@ -35,12 +35,10 @@ std::optional<Index> plugin_k(const Neighborhood& neighborhood, const Study& stu
   Index n_on_boundary = 0;
   job.for_each(std::ssize(rows), Threads::one, [&](Index i, Index) {
     std::array<double, 4> votes = {};
-    leave_out.search(
-        searcher, neighborhood.index, rows[i], ks.back(),
-        [&](Index, const Nearest& nearest) {
-          leave_out.class_counts().count(nearest, ks, votes.data());
-        },
-        job);
+    const auto count = [&](Index, const Nearest& nearest) {
+      leave_out.class_counts().count(nearest, ks, votes.data());
+    };
+    leave_out.search(searcher, neighborhood.index, rows[i], ks.back(), count, job);
     const double share = votes[2] / large;
     if (large * std::pow(share - 0.5, 2) > kChiSquared95 * share * (1 - share)) return;
     sum += std::pow(share - votes[0] / small, 2);

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "algebra/gram.hpp"
 #include "data/columns.hpp"
-#include "kernels/dispatch.hpp"
 
 namespace rpensemble::detail {
 
@@ -64,16 +64,10 @@ void PointTable::bound_distances(const double* queries, Index n_queries, float* 
     row[d_] = 1;
   }
   for (Index first = 0; first < n_; first += kSlab) {
-    kernels::active().multiply_floats({.a = rows,
-                                       .a_row_stride = depth,
-                                       .a_column_stride = 1,
-                                       .b = &slabs_[first * depth],
-                                       .b_stride = kSlab,
-                                       .c = bounds + first,
-                                       .c_stride = stride(),
-                                       .rows = n_queries,
-                                       .depth = depth,
-                                       .width = kSlab});
+    auto product =
+        packed_product(rows, &slabs_[first * depth], bounds + first, n_queries, depth, kSlab);
+    product.c_stride = stride();
+    multiply(product);
   }
 }
 

@@ -81,12 +81,9 @@ void Searcher::search_short(const NeighborIndex& index, const double* queries, I
     capacity_ = n_points;
   }
   const auto candidates = [&](Index query) {
-    return kernels::Candidates{std::clamp<Index>(k_of(query), 1, n_points),
-                               tie_factor_,
-                               penalties,
-                               found_distances_.get(),
-                               found_points_.get(),
-                               0};
+    const Index k = std::clamp<Index>(k_of(query), 1, n_points);
+    return kernels::Candidates{k, tie_factor_, penalties, found_distances_.get(),
+                               found_points_.get()};
   };
 
   if (index.kind_ == NeighborIndex::Kind::tree) {

@@ -13,11 +13,7 @@ constexpr Index kFewestHeldOut = 10'000;
 Rows rows_outside(const Rows& rows, Index n) {
   std::vector<bool> inside(n);
   for (const auto row : rows) inside[row] = true;
-  Rows outside;
-  for (std::int32_t row = 0; row < n; ++row) {
-    if (!inside[row]) outside.push_back(row);
-  }
-  return outside;
+  return numbers_where(n, [&](Index row) { return !inside[row]; });
 }
 
 /// Mistakes are counted in parts of this size, so that ties can share one exactly.
@@ -85,8 +81,7 @@ Validation::Validation(const Neighborhood& neighborhood, const Study& study,
 double Validation::growth() const {
   Index total = 0;
   for (const Split& split : splits_) total += std::ssize(split.train);
-  return static_cast<double>(neighborhood_.n_rows() * std::ssize(splits_)) /
-         static_cast<double>(total);
+  return ratio(neighborhood_.n_rows() * std::ssize(splits_), total);
 }
 
 TuningCurve Validation::score(std::vector<double> candidates, const Reach& reach,

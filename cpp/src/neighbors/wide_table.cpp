@@ -44,21 +44,18 @@ WideTable::WideTable(std::vector<double> points, Index d, Job& job)
       roundings_(2 * kRounding * std::sqrt(kChunk)) {
   const Queries stored = Queries::of(points_.data(), n_, d);
   std::vector<Length> lengths(n_);
-  job.for_ranges(n_, kernels::kPadding, static_cast<double>(n_ * d),
-                 [&](Index begin, Index end, Index) {
-                   Buffer<float> rows(kernels::kPadding * kRowStride);
-                   for (Index first = 0; first < d; first += kRead) {
-                     for (Index i = begin; i < end; ++i)
-                       read(stored, i, first, &rows[(i - begin) * kRowStride], lengths[i]);
-                     kernels::active().transpose(rows.data(), kRowStride, end - begin,
-                                                 std::min(kRead, d - first),
-                                                 &columns_[first * stride_ + begin], stride_);
-                   }
-                 });
-  for (const Length& length : lengths) {
-    squares_.push_back(length.squares);
-    margins_.push_back(length.margin(roundings_));
-  }
+  const auto fill_columns = [&](Index begin, Index end, Index) {
+    Buffer<float> rows(kernels::kPadding * kRowStride);
+    for (Index first = 0; first < d; first += kRead) {
+      for (Index i = begin; i < end; ++i)
+        read(stored, i, first, &rows[(i - begin) * kRowStride], lengths[i]);
+      kernels::active().transpose(rows.data(), kRowStride, end - begin, std::min(kRead, d - first),
+                                  &columns_[first * stride_ + begin], stride_);
+    }
+  };
+  job.for_ranges(n_, kernels::kPadding, static_cast<double>(n_ * d), fill_columns);
+  squares_ = collect(lengths, &Length::squares);
+  margins_ = collect(lengths, [&](const Length& length) { return length.margin(roundings_); });
   widen_margins(job);
 }
 

@@ -36,13 +36,13 @@ Calibrator::Calibrator(const Problem& problem, std::span<const FamilyFit> fits,
       baseline_(outcome_.baseline()),
       redundancy_(problem.study.redundancy()),
       evidence_(fits.size(), RowMatrix(problem.n_rows(), problem.n_outputs())) {
-  job.for_each(n_families(), 50.0 * static_cast<double>(n_families() * evidence_[0].size()),
-               [&](Index m, Index) {
-                 const RowMatrix scores = fits[m].held_out.scores(covered_);
-                 links_[m] = outcome_.link(fits[m].scorer->kind(), covered_, scores);
-                 for (Index i = 0; i < scores.rows(); ++i)
-                   links_[m].apply(&scores(i, 0), &evidence_[m](covered_[i], 0));
-               });
+  const double cost = 50.0 * static_cast<double>(n_families() * evidence_[0].size());
+  job.for_each(n_families(), cost, [&](Index m, Index) {
+    const RowMatrix scores = fits[m].held_out.scores(covered_);
+    links_[m] = outcome_.link(fits[m].scorer->kind(), covered_, scores);
+    for (Index i = 0; i < scores.rows(); ++i)
+      links_[m].apply(&scores(i, 0), &evidence_[m](covered_[i], 0));
+  });
 }
 
 Calibrator::Table Calibrator::tabulate(const Rows& rows) const {
@@ -54,7 +54,7 @@ Calibrator::Table Calibrator::tabulate(const Rows& rows) const {
   table.evidence.resize(std::ssize(table.rows) * problem_.n_outputs(), n_families());
   for (Index m = 0; m < n_families(); ++m) {
     Eigen::MatrixXd::Map(table.evidence.col(m).data(), std::ssize(table.rows),
-                         problem_.n_outputs()) = evidence_[m](table.rows, Eigen::indexing::all);
+                         problem_.n_outputs()) = evidence_[m](table.rows, kAll);
   }
   return table;
 }
@@ -75,11 +75,11 @@ RegressionFit Calibrator::regress(const Table& table, Index first, const std::ve
 std::vector<RegressionFit> Calibrator::fit_alone(const Table& table, const Calibration* start,
                                                  Job& job) const {
   std::vector<RegressionFit> alone(n_families());
-  job.for_each(
-      n_families(), 100.0 * static_cast<double>(table.evidence.size()), [&](Index m, Index) {
-        alone[m] = regress(table, m, {kUsualWeight}, kPrecisionAlone,
-                           start != nullptr ? &start->alone[m].coefficients : nullptr, job);
-      });
+  const double cost = 100.0 * static_cast<double>(table.evidence.size());
+  job.for_each(n_families(), cost, [&](Index m, Index) {
+    alone[m] = regress(table, m, {kUsualWeight}, kPrecisionAlone,
+                       start != nullptr ? &start->alone[m].coefficients : nullptr, job);
+  });
   return alone;
 }
 
@@ -99,10 +99,9 @@ double Calibrator::gain(Job& job) const {
 
 std::vector<double> Calibrator::plausibilities(const std::vector<RegressionFit>& alone) const {
   const double least = std::ranges::min(alone, {}, &RegressionFit::loss).loss;
-  std::vector<double> shares;
-  shares.reserve(alone.size());
-  for (const RegressionFit& fit : alone)
-    shares.push_back(std::exp(kTempering / redundancy_ * (least - fit.loss)));
+  std::vector<double> shares = collect(alone, [&](const RegressionFit& fit) {
+    return std::exp(kTempering / redundancy_ * (least - fit.loss));
+  });
   normalise_votes(shares);
   return shares;
 }
@@ -116,7 +115,7 @@ Coefficients Calibrator::only(const Calibration& calibration, Index family) cons
 
 std::vector<double> Calibrator::offsets(const Coefficients& coefficients) const {
   std::vector<double> sums = baseline_;
-  std::ranges::transform(sums, coefficients.offsets, sums.begin(), std::plus());
+  as_array(sums) += as_array(coefficients.offsets);
   return sums;
 }
 
@@ -124,8 +123,7 @@ RowMatrix Calibrator::outputs(const Rows& rows, const Coefficients& coefficients
   RowMatrix sums = RowMatrix::Map(offsets(coefficients).data(), 1, problem_.n_outputs())
                        .replicate(std::ssize(rows), 1);
   for (Index m = 0; m < n_families(); ++m) {
-    if (coefficients.weights[m] != 0)
-      sums += coefficients.weights[m] * evidence_[m](rows, Eigen::indexing::all);
+    if (coefficients.weights[m] != 0) sums += coefficients.weights[m] * evidence_[m](rows, kAll);
   }
   return sums;
 }
@@ -139,9 +137,8 @@ Calibration Calibrator::fit(const Rows& rows, const Calibration* start, Job& job
     return result;
   }
   for (Index m = 0; m < n_families(); ++m) mean[m] *= result.alone[m].coefficients.weights[0];
-  result.together = regress(table, 0, mean, kPrecisionTogether,
-                            start != nullptr ? &start->together : nullptr, job)
-                        .coefficients;
+  const Coefficients* earlier = start != nullptr ? &start->together : nullptr;
+  result.together = regress(table, 0, mean, kPrecisionTogether, earlier, job).coefficients;
   return result;
 }
 

@@ -39,7 +39,7 @@ struct Judged {
     Eigen::ArrayXd n_tests = Eigen::ArrayXd::Zero(problem.n_rows());
     for (Index split = 0; split < problem.n_splits(); ++split) {
       const Rows& test = problem.splits[split].test;
-      predictions(test, Eigen::indexing::all) +=
+      predictions(test, kAll) +=
           calibrator.outputs(test, without_luck(by_split[split].together, whole.together, extra));
       n_tests(test) += 1;
     }
@@ -85,18 +85,16 @@ Estimate estimate_error(const Calibrator& calibrator, const Calibration& whole,
   const Problem& problem = calibrator.problem();
   const Study& study = problem.study;
   const Index width = problem.n_outputs();
-  Estimate result = {{{std::vector(study.n_given() * width, kUnknown), {study.n_given(), width}},
-                      kUnknown,
-                      kUnknown},
+  Array<double> proba(std::vector(study.n_given() * width, kUnknown), {study.n_given(), width});
+  Estimate result = {{std::move(proba), kUnknown, kUnknown},
                      std::vector(calibrator.n_families(), kUnknown)};
   if (!calibrator.informative()) return result;
 
   std::vector<Calibration> by_split(problem.n_splits());
-  job.for_each(
-      problem.n_splits(),
-      100.0 * static_cast<double>(problem.n_splits() * problem.n_rows() * calibrator.n_families() *
-                                  width),
-      [&](Index i, Index) { by_split[i] = calibrator.fit(problem.splits[i].train, &whole, job); });
+  const Index n_entries = problem.n_splits() * problem.n_rows() * calibrator.n_families() * width;
+  job.for_each(problem.n_splits(), 100.0 * static_cast<double>(n_entries), [&](Index i, Index) {
+    by_split[i] = calibrator.fit(problem.splits[i].train, &whole, job);
+  });
   for (Index m = 0; m < calibrator.n_families(); ++m)
     result.family_errors[m] = error_alone(calibrator, by_split, m);
 

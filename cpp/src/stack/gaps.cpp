@@ -27,7 +27,7 @@ void join_smoothly(const std::vector<double>& row, const double* donor, double* 
     for (Index j = before + 1; j < after; ++j) {
       if (!std::isnan(row[j])) continue;
       out[j] += std::lerp(offset(before < 0 ? after : before), offset(after == p ? before : after),
-                          static_cast<double>(j - before) / static_cast<double>(after - before));
+                          ratio(j - before, after - before));
     }
     before = after;
   }
@@ -70,8 +70,7 @@ GapFiller::GapFiller(const Predictor& predictor, Job& job)
 }
 
 double GapFiller::extra_rate(Index n_gaps) const {
-  return static_cast<double>(std::max<Index>(n_gaps - most_gaps_, 0)) /
-         static_cast<double>(p_ - most_gaps_);
+  return ratio(std::max<Index>(n_gaps - most_gaps_, 0), p_ - most_gaps_);
 }
 
 bool GapFiller::is_unusual(const MatrixView& X, Index row) const {
@@ -97,7 +96,7 @@ double GapFiller::complete(const MatrixView& X, Index row, const std::vector<dou
     for (Index j = 0; j < p_; ++j) {
       out[j] = cells[j];
       if (!std::isnan(cells[j])) continue;
-      // A gap stays one as often as it would be one anyway, counting the donor's by_donor gaps.
+      // A gap stays one as often as it would be one anyway, counting the donor's own gaps.
       const double usual = gap_rates_[j] * (1 - extra);
       if (Random(derive(i, j)).uniform() * (usual + extra) < usual) continue;
       out[j] = donor[j];

@@ -28,10 +28,9 @@ std::vector<double> typical_parts(const Scorer& scorer, const Predictor::Branch&
       squares[f] = (by_output.col(f) - by_output.col(f).mean()).square().sum();
     return squares;
   };
-  job.for_each_in_order(
-      std::ssize(probes) / p, job.n_threads(), 100.0 * static_cast<double>(p * job.n_threads()),
-      squared_parts,
-      [&](Index, const auto& squares) { Eigen::ArrayXd::Map(sums.data(), p) += squares; });
+  const auto add = [&](Index, const Eigen::ArrayXd& squares) { as_array(sums) += squares; };
+  const double cost = 100.0 * static_cast<double>(p * job.n_threads());
+  job.for_each_in_order(std::ssize(probes) / p, job.n_threads(), cost, squared_parts, add);
   for (double& sum : sums) sum = std::sqrt(sum);
   return sums;
 }
@@ -61,11 +60,11 @@ std::vector<double> column_importances(const Predictor& predictor, Job& job) {
                                          *branch.whole);
         parts = typical_parts(scorer, branch, *stack.reference, probes, job);
       } else {
-        std::ranges::transform(parts, scaler.spreads(), parts.begin(), std::multiplies());
+        as_array(parts) *= as_array(scaler.spreads());
       }
       // The floor makes the shares equal where nothing responds to anything.
       for (double& value : parts) value += 1e-300;
-      const double total = std::reduce(parts.begin(), parts.end());
+      const double total = sum_of(parts);
       for (double& value : parts) value = value / total * shares[m];
       scaler.add_by_column(parts, result);
     }

@@ -54,11 +54,9 @@ void FamilyFitter::fit(const Rows& families, double effort, std::vector<FamilyFi
   // Among so many rows, a family whose cost is quadratic can outlast all the others.
   constexpr Index kRowsForLongSearches = 1500;
   auto rest = std::span(order);
-  for (;
-       X_.n_rows >= kRowsForLongSearches && !rest.empty() && plan_.families[rest[0]].cost.quadratic;
-       rest = rest.subspan(1)) {
+  const bool is_long = X_.n_rows >= kRowsForLongSearches;
+  for (; is_long && !rest.empty() && plan_.families[rest[0]].cost.quadratic; rest = rest.subspan(1))
     fit_kept(rest[0]);
-  }
   job.for_each(std::ssize(rest), sharing(rest.size(), 5),
                [&](Index i, Index) { fit_kept(rest[i]); });
 }

@@ -75,9 +75,7 @@ std::vector<Rows> share_out(const MatrixView& X, const Plan& plan, const Rows& f
   std::map<Index, Rows> by_key;
   const bool by_transform = X.n_columns >= X.n_rows || !plan.fits_in_memory(X);
   for (const auto m : families) by_key[by_transform ? plan.families[m].transform : m].push_back(m);
-  std::vector<Rows> sets;
-  sets.reserve(by_key.size());
-  for (auto& [key, set] : by_key) sets.push_back(std::move(set));
+  std::vector<Rows> sets = collect(by_key, [](const auto& entry) { return entry.second; });
   std::ranges::stable_sort(sets, std::greater(), [&](const Rows& set) {
     return std::pair(set.size(), plan.families[set[0]].slowness());
   });

@@ -51,17 +51,14 @@ Record Stack::record() const {
   if (!vote_weights.empty()) record.set("vote_weights", vote_weights);
   if (reference) record.set("reference", reference->record());
   if (cross_fit) {
-    record.set("cv_proba", cross_fit->proba)
-        .set("cv_error", cross_fit->error)
-        .set("cv_error_se", cross_fit->error_se);
+    record.set("cv_proba", cross_fit->proba);
+    record.set("cv_error", cross_fit->error).set("cv_error_se", cross_fit->error_se);
   }
   return record;
 }
 
 std::vector<double> Stack::shares() const {
-  std::vector<double> result;
-  result.reserve(families.size());
-  for (const FittedFamily& family : families) result.push_back(family.weight);
+  std::vector<double> result = collect(families, &FittedFamily::weight);
   normalise_votes(result);
   return result;
 }

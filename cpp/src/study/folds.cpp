@@ -87,7 +87,7 @@ void keep_every_level(Split& split, const Study& study) {
   const auto is_returned = [&](Index row) { return returned[study.group_of(row)]; };
   std::erase_if(split.test, is_returned);
   std::erase_if(split.train, is_returned);
-  std::ranges::copy_if(numbers_below(study.n_rows()), std::back_inserter(split.train), is_returned);
+  append(split.train, numbers_where(study.n_rows(), is_returned));
 }
 
 /// A level is rarest in the splits that test it, and a learner then leans against it. So each is
@@ -95,9 +95,7 @@ void keep_every_level(Split& split, const Study& study) {
 void even_out_shares(std::vector<Split>& splits, const Levels& levels, Key seed) {
   Eigen::ArrayXd least = Eigen::ArrayXd::Ones(levels.count());
   for (const Split& split : splits) {
-    const Eigen::ArrayXd sizes =
-        Eigen::ArrayX<Index>::Map(levels.of_rows(split.train).sizes.data(), levels.count())
-            .cast<double>();
+    const Eigen::ArrayXd sizes = as_array(levels.of_rows(split.train).sizes).cast<double>();
     least = least.min(sizes / sizes.sum());
   }
   for (Index number = 0; number < std::ssize(splits); ++number) {
@@ -163,9 +161,7 @@ std::vector<Split> Study::folds(const CrossValidation& cv, Key seed) const {
   require(n_folds * n_rows() <= kMostFoldRows, "cv is ", n_folds, " for ", n_rows(),
           " rows, but folds x rows may be at most ", kMostFoldRows, ". Use fewer folds.");
   const Rows bins = assign_bins(runs, std::vector(n_folds, 1.0), levels());
-  splits.reserve(n_folds);
-  for (Index fold = 0; fold < n_folds; ++fold) splits.push_back(hold_out(rows, bins, fold));
-  return splits;
+  return collect(numbers_below(n_folds), [&](Index fold) { return hold_out(rows, bins, fold); });
 }
 
 std::vector<Split> Study::cross_fitting_splits(const CrossValidation& cv, Index n_repeats,

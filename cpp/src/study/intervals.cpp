@@ -59,10 +59,7 @@ std::vector<Interval> share_intervals(const std::vector<double>& shares,
       "There are no rows, or a share is not from 0 to 1. Pass each row's group, and such shares.");
   const Study study(std::make_shared<Classes>(Levels(std::vector<int>(groups.size()), 1)), groups);
   const double n = study.least_worth(numbers_below(study.n_rows()));
-  std::vector<Interval> intervals;
-  intervals.reserve(shares.size());
-  for (const double share : shares) intervals.push_back(wilson(share, n, 1.96, 1));
-  return intervals;
+  return collect(shares, [&](double share) { return wilson(share, n, 1.96, 1); });
 }
 
 }  // namespace rpensemble

@@ -53,8 +53,7 @@ double Study::n_permutations() const {
   for (Index stratum = 0; stratum < all.n_strata(); ++stratum) {
     std::vector<double> seen(levels().count());
     for (Index first = all.starts[stratum], unit = first; unit < all.starts[stratum + 1]; ++unit)
-      count *=
-          static_cast<double>(unit - first + 1) / ++seen[levels().of_row[all.first_rows[unit]]];
+      count *= ratio(unit - first + 1, ++seen[levels().of_row[all.first_rows[unit]]]);
   }
   return std::round(count);
 }

@@ -86,9 +86,8 @@ double Study::least_worth(const Rows& rows) const {
 }
 
 double Study::worth(const Rows& rows, std::span<const double> values) const {
-  const std::vector<double> all_weights = repeats();
-  const Eigen::VectorXd weights = Eigen::VectorXd::Map(all_weights.data(), n_rows())(rows);
-  Eigen::VectorXd gaps = Eigen::VectorXd::Map(values.data(), weights.size());
+  const Eigen::VectorXd weights = as_array(repeats())(rows);
+  Eigen::VectorXd gaps = as_array(values);
   const double n = weights.sum();
   const double mean = weights.dot(gaps) / n;
   gaps.array() -= mean;
@@ -108,9 +107,7 @@ double Study::worth(const Rows& rows, std::span<const double> values) const {
   return n * n / std::clamp((n_seen * seen + 2 * most) / (n_seen + 2), least, most);
 }
 
-double Study::redundancy() const {
-  return std::sqrt(static_cast<double>(n_rows()) / static_cast<double>(n_groups()));
-}
+double Study::redundancy() const { return std::sqrt(ratio(n_rows(), n_groups())); }
 
 DistinctRows::DistinctRows(const MatrixView& given, const Study& rows, Job& job)
     : whole(rows.with_copies_in(given, job)), study(whole.without_copies()), X(given) {

@@ -12,6 +12,12 @@ namespace rpensemble::detail {
 constexpr Index ceil_div(Index value, Index divisor) { return (value + divisor - 1) / divisor; }
 constexpr Index round_up(Index value, Index step) { return ceil_div(value, step) * step; }
 
+/// A quotient of counts that keeps its fraction.
+template <class Above, class Below>
+constexpr double ratio(Above above, Below below) {
+  return static_cast<double>(above) / static_cast<double>(below);
+}
+
 /// Blocks aligned to a cache line.
 void* allocate_aligned(std::size_t bytes);
 void free_aligned(void* block);

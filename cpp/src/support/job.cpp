@@ -66,8 +66,8 @@ void Job::advance(Index units) { add_progress(units * kStepsPerUnit); }
 void Job::add_progress(Index amount) {
   done_ += amount;
   if (parent_ == nullptr || planned_ == 0) return;
-  const auto part = static_cast<Index>(static_cast<double>(amount) / static_cast<double>(planned_) *
-                                       static_cast<double>(units_in_parent_));
+  const auto part =
+      static_cast<Index>(ratio(amount, planned_) * static_cast<double>(units_in_parent_));
   const Index total = passed_on_ += part;
   if (total <= units_in_parent_ * kStepsPerUnit) parent_->add_progress(part);
 }
@@ -78,8 +78,7 @@ void Job::checkpoint() {
   if (!call.execution.on_progress || std::this_thread::get_id() != call.caller) return;
   if (Clock::now() - call.last_report < kReportInterval) return;
   const double share =
-      static_cast<double>(call.whole->done_) /
-      static_cast<double>(std::max<Index>(call.whole->planned_ * kStepsPerUnit, 1));
+      ratio(call.whole->done_, std::max<Index>(call.whole->planned_ * kStepsPerUnit, 1));
   call.share_reported = std::clamp(share, call.share_reported, 1.0);
   if (!call.execution.on_progress(call.share_reported)) throw Cancelled();
   call.last_report = Clock::now();

@@ -29,10 +29,10 @@ Features::Features(const MatrixView& X, const TransformChoice& choice, Job& job)
   fit_steps({rows.data(), n_rows(), p});
   columns_.get([&] {
     LargeArray<float> columns(p * stride());
-    job.for_ranges(n_rows(), 64, static_cast<double>(n_rows() * p) / 2,
-                   [&](Index begin, Index end, Index) {
-                     transpose(rows.data() + begin * p, begin, end - begin, columns.data());
-                   });
+    const auto fill = [&](Index begin, Index end, Index) {
+      transpose(rows.data() + begin * p, begin, end - begin, columns.data());
+    };
+    job.for_ranges(n_rows(), 64, ratio(n_rows() * p, 2), fill);
     return columns;
   });
 }
@@ -78,13 +78,12 @@ void Features::transpose(const float* rows, Index first, Index n, float* columns
 }
 
 const float* Features::rows(Job& job) const {
-  return rows_
-      .get([&] {
-        LargeArray<float> rows(n_rows() * n_features());
-        transform_->apply(X_, rows.data(), job);
-        return rows;
-      })
-      .data();
+  const auto make = [&] {
+    LargeArray<float> rows(n_rows() * n_features());
+    transform_->apply(X_, rows.data(), job);
+    return rows;
+  };
+  return rows_.get(make).data();
 }
 
 const float* Features::columns(Job& job) const {
@@ -93,12 +92,12 @@ const float* Features::columns(Job& job) const {
     LargeArray<float> columns(p * stride());
     std::vector<Buffer<float>> strips(job.n_threads());
     const Index step = rows_per_strip(p);
-    job.for_ranges(n_rows(), step, static_cast<double>(n_rows() * p),
-                   [&](Index begin, Index end, Index thread) {
-                     float* strip = room(strips[thread], step * p);
-                     transform_->apply(row_range(X_, begin, end), strip);
-                     transpose(strip, begin, end - begin, columns.data());
-                   });
+    const auto fill = [&](Index begin, Index end, Index thread) {
+      float* strip = room(strips[thread], step * p);
+      transform_->apply(row_range(X_, begin, end), strip);
+      transpose(strip, begin, end - begin, columns.data());
+    };
+    job.for_ranges(n_rows(), step, static_cast<double>(n_rows() * p), fill);
     return columns;
   };
   return columns_.get(make).data();

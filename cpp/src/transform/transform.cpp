@@ -18,11 +18,8 @@ std::shared_ptr<const Transform> Transform::read(const Record& record, Index n_c
 }
 
 Record Transform::record() const {
-  std::vector<Record> records;
-  records.reserve(steps.size());
-  for (const SharedStep& step : steps) records.push_back(step->record());
   Record record("transform");
-  record.set("scaler", scaler->record()).set("steps", std::move(records));
+  record.set("scaler", scaler->record()).set("steps", collect(steps, &Step::record));
   return record;
 }
 

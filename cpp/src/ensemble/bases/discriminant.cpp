@@ -19,8 +19,7 @@ Scores DiscriminantBase::score(const Projected& rows, const SortedRows& sample, 
   // A squared error only ranks candidates. With groups it is too dear to refine.
   if (ill_conditioned == 0 || (spec().squared_error && sample.groups != nullptr)) return scores;
 
-  // Only the ill_conditioned lanes change, so that no result depends on its neighbours in the
-  // batch.
+  // Only the ill-conditioned lanes change, so that no result depends on the rest of its batch.
   Scores precise;
   const Index n_decisions = decisions != nullptr ? n_tested(sample) : 0;
   float* redecided = decisions != nullptr ? lane_room(scratch.floats, n_decisions, 1) : nullptr;

@@ -36,8 +36,7 @@ LaneNeighbors::LaneNeighbors(const Projected& rows, const SortedRows& sample, co
       d_(spec.d),
       scratch_(scratch),
       ks_(spec.n_neighbors),
-      // A key gives up a bit for each doubling of the classes, after a rounding for each
-      // coordinate.
+      // A key gives up a bit for each doubling of the classes, after a rounding per coordinate.
       searcher_(1 + 5e-7 * static_cast<double>(sample.n_classes + d_)) {
   const Index n = n_fitted(sample);
   for (Index& k : ks_) k = std::min(k, std::max<Index>(n - (sample.leave_one_out ? 1 : 0), 1));

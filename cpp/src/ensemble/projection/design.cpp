@@ -69,18 +69,11 @@ float* Design::project(const float* coefficients, Index d, const Layout& layout,
     }
     return z;
   }
-  kernels::active().multiply_floats({.a = coordinates_,
-                                     .a_row_stride = space_->n_coordinates(),
-                                     .a_column_stride = 1,
-                                     .b = coefficients,
-                                     .b_stride = width,
-                                     .c = z,
-                                     .c_stride = width,
-                                     .rows = n_rows,
-                                     .depth = space_->n_coordinates(),
-                                     .width = width,
-                                     .a_rows = layout.order().data(),
-                                     .a_depths = depths_});
+  auto product =
+      packed_product(coordinates_, coefficients, z, n_rows, space_->n_coordinates(), width);
+  product.a_rows = layout.order().data();
+  product.a_depths = depths_;
+  multiply(product);
   return z;
 }
 
@@ -93,14 +86,8 @@ void Design::project_sparse(const float* coefficients, Index width, float* sums)
                        sparse_->differences.data() + sparse_->starts[f],
                        sparse_->starts[f + 1] - sparse_->starts[f], sums);
   }
-  kernel.multiply_floats({.a = sparse_->zeros.data(),
-                          .a_column_stride = 1,
-                          .b = coefficients,
-                          .b_stride = width,
-                          .c = sums + n_ * width,
-                          .rows = 1,
-                          .depth = n_features(),
-                          .width = width});
+  multiply(packed_product(sparse_->zeros.data(), coefficients, sums + n_ * width, 1, n_features(),
+                          width));
 }
 
 void Design::gather(const Draws& draws, Index support, const Layout& layout, float* out,

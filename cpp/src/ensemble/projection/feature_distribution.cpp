@@ -8,7 +8,7 @@ namespace rpensemble::detail {
 
 AliasTable::AliasTable(const std::vector<double>& weights) : slots(weights.size()) {
   const Index p = std::ssize(weights);
-  const double total = std::reduce(weights.begin(), weights.end());
+  const double total = sum_of(weights);
   const double factor = static_cast<double>(p) / total;
   // Light slots are listed from the front, and heavy ones from the back.
   std::vector<std::int32_t> order(p + 1);

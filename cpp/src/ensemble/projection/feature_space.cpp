@@ -44,8 +44,8 @@ std::shared_ptr<const FeatureSpace> FeatureSpace::read(const Record& record, Ind
 Record FeatureSpace::record() const {
   Record record("feature_space");
   record.set("rank", span_.rank)
-      .set("basis", std::span(span_.basis).first(n_features_ * span_.rank))
-      .set("n_remainders", n_remainders_);
+      .set("basis", std::span(span_.basis).first(n_features_ * span_.rank));
+  record.set("n_remainders", n_remainders_);
   record.set("remainder", kRemainderNames[static_cast<int>(remainder_)]);
   return record;
 }
@@ -151,7 +151,7 @@ void FeatureSpace::measure_remainder(float* coefficients, Index width, Buffer<fl
   });
   float* copy = room(scratch, m * width);
   std::copy_n(coefficients, m * width, copy);
-  multiply({root.data(), m, 1, copy, width, coefficients, width, m, m, width});
+  multiply(packed_product(root.data(), copy, coefficients, m, m, width));
 }
 
 }  // namespace rpensemble::detail

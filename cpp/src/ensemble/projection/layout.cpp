@@ -12,9 +12,9 @@ ClassTable::ClassTable(const std::vector<Index>& counts, const std::vector<Index
   // Low enough to rule a class out, yet small enough to leave the others' differences intact.
   constexpr float kAbsentClass = -1e4F;
   std::partial_sum(counts.begin(), counts.end(), std::back_inserter(starts_));
-  const Index total = std::reduce(prior_counts.begin(), prior_counts.end());
+  const Index total = sum_of(prior_counts);
   for (Index k = 0; k < std::ssize(counts); ++k) {
-    const double prior = static_cast<double>(prior_counts[k]) / static_cast<double>(total);
+    const double prior = ratio(prior_counts[k], total);
     log_priors_.push_back(counts[k] > 0 ? static_cast<float>(std::log(prior * costs[k]))
                                         : kAbsentClass);
   }

@@ -10,16 +10,10 @@
 namespace rpensemble::detail {
 
 void Span::locate(const float* points, Index n_features, Index width, float* coordinates) const {
-  kernels::active().multiply_floats({.a = basis.data(),
-                                     .a_row_stride = 1,
-                                     .a_column_stride = rank,
-                                     .b = points,
-                                     .b_stride = width,
-                                     .c = coordinates,
-                                     .c_stride = width,
-                                     .rows = rank,
-                                     .depth = n_features,
-                                     .width = width});
+  auto product = packed_product(basis.data(), points, coordinates, rank, n_features, width);
+  product.a_row_stride = 1;
+  product.a_column_stride = rank;
+  multiply(product);
 }
 
 void Span::split(float* points, Index n_features, Index width, float* coordinates) const {
@@ -33,17 +27,9 @@ void Span::split(float* points, Index n_features, Index width, float* coordinate
 }
 
 void Span::add(const float* coordinates, Index n_features, Index width, float* points) const {
-  kernels::active().multiply_floats({.a = basis.data(),
-                                     .a_row_stride = rank,
-                                     .a_column_stride = 1,
-                                     .b = coordinates,
-                                     .b_stride = width,
-                                     .c = points,
-                                     .c_stride = width,
-                                     .rows = n_features,
-                                     .depth = rank,
-                                     .width = width,
-                                     .accumulate = true});
+  auto product = packed_product(basis.data(), coordinates, points, n_features, rank, width);
+  product.accumulate = true;
+  multiply(product);
 }
 
 SpannedRows find_span(const float* columns, Index n_features, Index n, Index stride, Job& job) {
@@ -70,17 +56,12 @@ SpannedRows find_span(const float* columns, Index n_features, Index n, Index str
     double* out = chunk + kChunk * stride;
     std::copy_n(columns + begin * stride, (end - begin) * stride, chunk);
     for (Index band = 0; band < rank; band += kBand) {
-      kernels::active().multiply_doubles(
-          {.a = chunk,
-           .a_row_stride = stride,
-           .a_column_stride = 1,
-           .b = weights.data() + band,
-           .b_stride = width,
-           .c = out + band,
-           .c_stride = width,
-           .rows = end - begin,
-           .depth = factor.pivots[std::min(rank, band + kBand) - 1] + 1,
-           .width = std::min(kBand, width - band)});
+      const Index depth = factor.pivots[std::min(rank, band + kBand) - 1] + 1;
+      auto product =
+          packed_product(chunk, weights.data() + band, out + band, end - begin, depth, width);
+      product.a_row_stride = stride;
+      product.width = std::min(kBand, width - band);
+      multiply(product);
     }
     for (Index f = begin; f < end; ++f) {
       std::transform(out + (f - begin) * width, out + (f - begin) * width + rank,

@@ -85,9 +85,9 @@ class ClassSubspaces : public ProductScorer {
     std::vector<double> constants;
     std::vector<float> whiteners;
     for (const Subspace& space : classes_) {
-      rows.insert(rows.end(), space.rows.begin(), space.rows.end());
+      append(rows, space.rows);
       counts.push_back(space.size());
-      means.insert(means.end(), space.means.begin(), space.means.end());
+      append(means, space.means);
       constants.push_back(space.constant);
       for (Index i = 0; i < space.size(); ++i) {
         std::copy_n(&space.whitener[i * space.stride()], space.size(),
@@ -117,8 +117,8 @@ class ClassSubspaces : public ProductScorer {
                 space.constant;
     }
     float* out = room(coordinates, products.n_rows * stride);
-    multiply({centred.data(), m, 1, space.whitener.data(), stride, out, stride, products.n_rows, m,
-              stride});
+    multiply(
+        packed_product(centred.data(), space.whitener.data(), out, products.n_rows, m, stride));
     for (Index i = 0; i < products.n_rows; ++i, out += stride) {
       float explained = 0;
       kernels::active().row_products(out, 0, 1, out, stride, &explained, 0);
@@ -140,12 +140,9 @@ class SubspaceLearner : public PlainLearner {
     std::vector<Rows> by_class(set.problem.n_outputs());
     for (std::size_t i = 0; i < trained.rows.size(); ++i)
       by_class[set.problem.study.levels().of_row[trained.rows[i]]].push_back(trained.places[i]);
-    std::vector<Subspace> classes;
-    classes.reserve(by_class.size());
-    for (Rows& rows : by_class)
-      classes.push_back(
-          fit_subspace(gram, std::move(rows), penalty_ * gram.diagonal().mean() + 1e-12, job));
-    return std::make_shared<ClassSubspaces>(set.shape(), std::move(classes));
+    const double penalty = penalty_ * gram.diagonal().mean() + 1e-12;
+    const auto fit_class = [&](const Rows& rows) { return fit_subspace(gram, rows, penalty, job); };
+    return std::make_shared<ClassSubspaces>(set.shape(), collect(by_class, fit_class));
   }
 
  private:
@@ -161,7 +158,7 @@ SharedLearner make_class_subspaces(Settings& settings) {
 SharedScorer read_class_subspaces(const Record& record, const ScorerShape& shape) {
   const auto counts = record.list<Index>("counts", shape.n_outputs);
   require_stored(all_below(counts, shape.n_reference_rows + 1), "counts");
-  const auto rows = record.list<std::int32_t>("rows", std::reduce(counts.begin(), counts.end()));
+  const auto rows = record.list<std::int32_t>("rows", sum_of(counts));
   require_stored(all_below(rows, shape.n_reference_rows), "rows");
   const auto means = record.list<float>("means", std::ssize(rows));
   const auto constants = record.list<double>("constants", shape.n_outputs);

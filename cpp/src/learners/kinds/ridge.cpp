@@ -73,9 +73,8 @@ class Linear : public Scorer {
 
   [[nodiscard]] Record record() const override {
     Record record("ridge");
-    record.set("features", features_)
-        .set("coefficients", coefficients_)
-        .set("intercepts", intercepts_);
+    record.set("features", features_).set("coefficients", coefficients_);
+    record.set("intercepts", intercepts_);
     return record;
   }
 
@@ -119,8 +118,8 @@ class Regression {
 
   [[nodiscard]] RowMatrix scores(const Rows& rows) const {
     Buffer<float> products(n_free_ * stride_);
-    multiply({coefficients_.data(), n_used_, 1, columns_, stride_, products.data(), stride_,
-              n_free_, n_used_, stride_});
+    multiply(
+        packed_product(coefficients_.data(), columns_, products.data(), n_free_, n_used_, stride_));
     RowMatrix result(rows.size(), n_free_ + 1);
     for (Index i = 0; i < result.rows(); ++i) {
       for (Index k = 0; k < n_free_; ++k)
@@ -182,7 +181,7 @@ class Regression {
 
   void choose(const std::vector<double>& merits, bool weighted, Index most) {
     const Index p = std::ssize(merits);
-    const double mean = std::reduce(merits.begin(), merits.end()) / static_cast<double>(p);
+    const double mean = sum_of(merits) / static_cast<double>(p);
     const double least = weighted ? kLeastWeight * mean : 0;
     features_.resize(p);
     Index n_kept = 0;

@@ -139,9 +139,8 @@ class SizeLearner : public PlainLearner {
 
  private:
   static const std::vector<double>& log_sizes(const TrainingSet& set, Job& job) {
-    return set.features.cache()
-        .get<LogSizes>([&] { return leave_one_out_sizes(set.features, job); })
-        .by_row;
+    const auto make = [&] { return leave_one_out_sizes(set.features, job); };
+    return set.features.cache().get<LogSizes>(make).by_row;
   }
 };
 

@@ -9,7 +9,7 @@ namespace {
 std::vector<double> subsampled_weights(const SchemeSize& size) {
   const Index n = size.n;
   const Index m = resample_rows(size);
-  const double share = static_cast<double>(m) / static_cast<double>(n);
+  const double share = ratio(m, n);
   std::vector<double> result(std::min(n - m + 1, resample_reach(size, share)), share);
   for (Index i = 1; i < std::ssize(result); ++i) {
     result[i] = result[i - 1] * static_cast<double>(n - i - m + 1) / static_cast<double>(n - i);

@@ -4,10 +4,7 @@
 namespace rpensemble::detail {
 namespace {
 
-std::vector<double> uniform_weights(const SchemeSize& size) {
-  std::vector<double> result(size.k, 1.0);
-  return result;
-}
+std::vector<double> uniform_weights(const SchemeSize& size) { return std::vector(size.k, 1.0); }
 
 }  // namespace
 

@@ -99,9 +99,7 @@ SharedOutcome Classes::of_rows(std::span<const std::int32_t> rows) const {
 }
 
 std::vector<double> Classes::frequencies() const {
-  std::vector<double> shares(levels().sizes.begin(), levels().sizes.end());
-  for (double& share : shares) share /= static_cast<double>(levels().of_row.size());
-  return shares;
+  return collect(levels().sizes, [&](Index size) { return ratio(size, levels().of_row.size()); });
 }
 
 // The class indicators less 1 / K, and weights with which every class counts the same.
@@ -113,8 +111,7 @@ Targets Classes::targets(std::span<const std::int32_t> rows) const {
   for (Index i = 0; i < n; ++i) {
     const int k = chosen.of_row[i];
     if (k > 0) ++result.values(i, k - 1);
-    result.weights[i] =
-        1 / static_cast<double>(chosen.sizes[k]) * (static_cast<double>(n) / n_classes);
+    result.weights[i] = ratio(1, chosen.sizes[k]) * ratio(n, n_classes);
   }
   return result;
 }
@@ -133,15 +130,13 @@ Link Classes::link(ScoreKind kind, const Rows& rows, const RowMatrix& scores) co
   const auto apply_link = [&] {
     for (Index i = 0; i < scores.rows(); ++i) link.apply(&scores(i, 0), &evidence(i, 0));
   };
-  const auto sizes = Eigen::ArrayX<Index>::Map(levels().sizes.data(), n_outputs());
-  const Eigen::ArrayX<bool> tested =
-      Eigen::ArrayX<Index>::Map(levels().of_rows(rows).sizes.data(), n_outputs()) > 0;
+  const auto sizes = as_array(levels().sizes);
+  const Eigen::ArrayX<bool> tested = as_array(levels().of_rows(rows).sizes) > 0;
   if (votes && tested.count() > 1) {
     // A class that is never held out is mostly a small one, whose few votes the pseudocount would
     // swamp, with no held-out row to show it. They count for more, as it is smaller.
     const auto smallest = static_cast<double>(tested.select(sizes, kMostRows).minCoeff());
-    ArrayXd::Map(link.baseline.data(), n_outputs()) =
-        (sizes.cast<double>() / smallest).max(0.1).min(1.0);
+    as_array(link.baseline) = (sizes.cast<double>() / smallest).max(0.1).min(1.0);
     // Votes may crowd into any corner, so an average vote is taken to favour no class.
     apply_link();
     Eigen::RowVectorXd::Map(link.center.data(), n_outputs()) = evidence.colwise().mean();
@@ -174,7 +169,7 @@ std::unique_ptr<Loss> Classes::loss(const Rows& rows, const Rows& held_out) cons
 // Log frequencies, shrunk towards equal ones by as much as chance could explain.
 std::vector<double> Classes::baseline() const {
   const auto n_classes = static_cast<double>(n_outputs());
-  const ArrayXd ratios = ArrayXd::Map(frequencies().data(), n_outputs()) * n_classes;
+  const ArrayXd ratios = as_array(frequencies()) * n_classes;
   const double chi_squared =
       (ratios - 1).square().mean() * static_cast<double>(levels().of_row.size());
   const ArrayXd logs = (chi_squared > n_classes ? 1 - n_classes / chi_squared : 0) * ratios.log();
@@ -182,9 +177,7 @@ std::vector<double> Classes::baseline() const {
 }
 
 std::vector<double> Classes::constant_fit(std::span<const Index> sizes) const {
-  std::vector<double> logs(sizes.begin(), sizes.end());
-  for (double& value : logs) value = std::log(value);
-  return logs;
+  return collect(sizes, [](Index size) { return std::log(size); });
 }
 
 double Classes::error(Index row, std::span<const double> prediction) const {
@@ -246,8 +239,7 @@ std::vector<Metric> Classes::metrics(const Study& study,
                                      std::span<const Predictions> repeats) const {
   const std::vector<double> shares = frequencies();
   Predictions blind = {{}, std::vector(study.n_rows(), static_cast<int>(first_largest(shares)))};
-  for (Index row = 0; row < study.n_rows(); ++row)
-    blind.proba.insert(blind.proba.end(), shares.begin(), shares.end());
+  for (Index row = 0; row < study.n_rows(); ++row) append(blind.proba, shares);
   const std::vector<Metric> by_chance = measure(study, {&blind, 1});
   std::vector<Metric> result = measure(study, repeats);
   for (std::size_t i = 0; i < result.size(); ++i) result[i].chance = by_chance[i].estimate;

@@ -29,10 +29,10 @@ struct FillGaps : Step {
 
 SharedStep fit_fill_gaps(const FeatureRows& rows, double share, Job& job) {
   std::vector<float> values(rows.width);
-  for_each_sorted_column(rows.view(), numbers_below(rows.width), job,
-                         [&](Index j, const Column& sorted) {
-                           values[j] = static_cast<float>(quantile(sorted, share));
-                         });
+  const auto measure = [&](Index j, const Column& sorted) {
+    values[j] = static_cast<float>(quantile(sorted, share));
+  };
+  for_each_sorted_column(rows.view(), numbers_below(rows.width), job, measure);
   return std::make_shared<FillGaps>(std::move(values));
 }
 

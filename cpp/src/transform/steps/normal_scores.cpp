@@ -38,12 +38,12 @@ class NormalScores : public Step {
 
 SharedStep fit_normal_scores(const FeatureRows& rows, double /*setting*/, Job& job) {
   std::vector<float> knots((kPieces + 1) * rows.width);
-  for_each_sorted_column(
-      rows.view(), numbers_below(rows.width), job, [&](Index j, const Column& sorted) {
-        for (Index i = 0; i <= kPieces; ++i) {
-          knots[i * rows.width + j] = static_cast<float>(quantile(sorted, kShares[i]));
-        }
-      });
+  const auto measure = [&](Index j, const Column& sorted) {
+    for (Index i = 0; i <= kPieces; ++i) {
+      knots[i * rows.width + j] = static_cast<float>(quantile(sorted, kShares[i]));
+    }
+  };
+  for_each_sorted_column(rows.view(), numbers_below(rows.width), job, measure);
   return std::make_shared<NormalScores>(std::move(knots),
                                         std::vector(kHeights.begin(), kHeights.end()));
 }
