@@ -20,9 +20,8 @@ void view_sparse(MatrixView* self, const Vector<double>& values,
                  Index n_columns) {
   const auto n_rows = static_cast<Index>(starts.size()) - 1;
   const auto n_stored = static_cast<Index>(std::min(values.size(), indices.size()));
-  if (n_rows < 0 || std::any_of(
-                        starts.data(), starts.data() + n_rows + 1,
-                        [=](Index start) { return start > n_stored; })) {
+  const auto is_past = [=](Index start) { return start > n_stored; };
+  if (n_rows < 0 || std::any_of(starts.data(), starts.data() + n_rows + 1, is_past)) {
     throw InvalidArgument("The sparse matrix points past its values. Pass a valid CSR matrix.");
   }
   new (self) MatrixView(
@@ -35,14 +34,14 @@ std::string_view to_view(const nb::bytes& bytes) { return {bytes.c_str(), bytes.
 void make_execution(Execution* self, int n_threads, const nb::object& progress,
                     const nb::object& remote_search) {
   // A Python exception, Ctrl-C's too, passes through the library and stops its work.
-  new (self)
-      Execution{.n_threads = n_threads, .on_progress = [report = share(progress)](double done) {
-                  return with_gil([&] {
-                    if (PyErr_CheckSignals() != 0) throw nb::python_error();
-                    if (!report->is_none()) (*report)(done);
-                    return true;
-                  });
-                }};
+  const auto on_progress = [report = share(progress)](double done) {
+    return with_gil([&] {
+      if (PyErr_CheckSignals() != 0) throw nb::python_error();
+      if (!report->is_none()) (*report)(done);
+      return true;
+    });
+  };
+  new (self) Execution{n_threads, on_progress};
   if (remote_search.is_none()) return;
   self->remote_search = [search = share(remote_search)](const std::string& request) {
     return with_gil([&] {
@@ -75,27 +74,24 @@ void bind_data(nb::module_& module) {
            "starts"_a.noconvert(), "n_columns"_a, nb::keep_alive<1, 2>(), nb::keep_alive<1, 3>(),
            nb::keep_alive<1, 4>());
 
+  const auto make_data = [](TrainingData* self, const MatrixView& X, const Vector<int>& y,
+                            const Vector<int>& groups) {
+    new (self) TrainingData(X, to_vector(y));
+    self->groups = to_vector(groups);
+  };
   nb::class_<TrainingData>(module, "TrainingData")
-      .def(
-          "__init__",
-          [](TrainingData* self, const MatrixView& X, const Vector<int>& y,
-             const Vector<int>& groups) {
-            new (self) TrainingData(X, to_vector(y));
-            self->groups = to_vector(groups);
-          },
-          "X"_a, "y"_a, "groups"_a, nb::keep_alive<1, 2>())
+      .def("__init__", make_data, "X"_a, "y"_a, "groups"_a, nb::keep_alive<1, 2>())
       .def_rw("class_names", &TrainingData::class_names)
       .def_rw("feature_names", &TrainingData::feature_names);
 
+  const auto add_split = [](CrossValidation& self, const Vector<int>& train,
+                            const Vector<int>& test) {
+    self.splits.push_back({to_vector(train), to_vector(test)});
+  };
   nb::class_<CrossValidation>(module, "CrossValidation")
       .def(nb::init<>())
       .def_rw("n_folds", &CrossValidation::n_folds)
-      .def(
-          "add_split",
-          [](CrossValidation& self, const Vector<int>& train, const Vector<int>& test) {
-            self.splits.push_back({to_vector(train), to_vector(test)});
-          },
-          "train"_a, "test"_a);
+      .def("add_split", add_split, "train"_a, "test"_a);
 
   nb::class_<ClassWeight>(module, "ClassWeight")
       .def(nb::init<>())

@@ -63,6 +63,22 @@ auto as_array(Result (Model::*method)(Arguments...) const) {
   };
 }
 
+/// A field as a method that returns a copy of it as an array.
+template <class Report, class Values>
+auto copy_of(Values Report::* field) {
+  return [field](const Report& self) { return to_array(self.*field); };
+}
+
+/// With the fields that the options of every classifier have.
+template <class Options>
+nb::class_<Options> bind_shared_options(nb::module_& module, const char* name) {
+  return nb::class_<Options>(module, name)
+      .def(nb::init<>())
+      .def_rw("class_weight", &Options::class_weight)
+      .def_rw("cv", &Options::cv)
+      .def_rw("seed", &Options::seed);
+}
+
 /// A copy of dense rows.
 inline NumPyArray<double> to_array(const MatrixView& X) {
   std::vector<double> values(X.n_rows * X.n_columns);

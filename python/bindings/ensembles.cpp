@@ -49,8 +49,7 @@ void bind_options(nb::module_& module) {
       });
 
   using Options = RandomProjectionOptions;
-  nb::class_<Options>(module, "RandomProjectionOptions")
-      .def(nb::init<>())
+  bind_shared_options<Options>(module, "RandomProjectionOptions")
       .def_rw("base", &Options::base)
       .def_rw("n_components", &Options::n_components)
       .def_rw("n_blocks", &Options::n_blocks)
@@ -65,23 +64,16 @@ void bind_options(nb::module_& module) {
       .def_rw("shrinkage", &Options::shrinkage)
       .def_rw("threshold", &Options::threshold)
       .def_rw("vote_weights", &Options::vote_weights)
-      .def_rw("scaling", &Options::scaling)
-      .def_rw("class_weight", &Options::class_weight)
-      .def_rw("cv", &Options::cv)
-      .def_rw("seed", &Options::seed);
+      .def_rw("scaling", &Options::scaling);
 
-  nb::class_<AutoProjectionOptions>(module, "AutoProjectionOptions")
-      .def(nb::init<>())
+  bind_shared_options<AutoProjectionOptions>(module, "AutoProjectionOptions")
       .def_rw("effort", &AutoProjectionOptions::effort)
-      .def_rw("max_features", &AutoProjectionOptions::max_features)
-      .def_rw("class_weight", &AutoProjectionOptions::class_weight)
-      .def_rw("cv", &AutoProjectionOptions::cv)
-      .def_rw("seed", &AutoProjectionOptions::seed);
+      .def_rw("max_features", &AutoProjectionOptions::max_features);
 }
 
 void bind_reports(nb::module_& module) {
   nb::class_<CrossFit>(module, "CrossFit")
-      .def("proba", [](const CrossFit& self) { return to_array(self.proba); })
+      .def("proba", copy_of(&CrossFit::proba))
       .def_ro("error", &CrossFit::error)
       .def_ro("error_se", &CrossFit::error_se);
   nb::class_<Trial>(module, "Trial")
@@ -89,7 +81,7 @@ void bind_reports(nb::module_& module) {
       .def_ro("base", &Trial::base)
       .def_ro("n_components", &Trial::n_components)
       .def_ro("cv_error", &Trial::cv_error)
-      .def("block_errors", [](const Trial& self) { return to_array(self.block_errors); });
+      .def("block_errors", copy_of(&Trial::block_errors));
   nb::class_<FamilyReport>(module, "FamilyReport")
       .def_ro("name", &FamilyReport::name)
       .def_ro("error", &FamilyReport::error)

@@ -21,20 +21,26 @@ std::function<Result(const std::vector<Fold>&)> of_folds(const nb::object& funct
   };
 }
 
+Evaluation evaluate_functions(const TrainingData& data, const std::string& name,
+                              const nb::object& fit_and_predict, const nb::object& strengths,
+                              Index n_at_once, std::optional<Index> n_permutations,
+                              std::uint64_t seed, const Execution& execution) {
+  const Procedure procedure = {name, of_folds<std::vector<Predictions>>(fit_and_predict),
+                               of_folds<std::vector<double>>(strengths), n_at_once};
+  return without_gil([&] { return evaluate(data, procedure, {n_permutations, seed}, execution); });
+}
+
 void bind_evidence(nb::module_& module) {
   nb::class_<Fold>(module, "Fold")
-      .def("train", [](const Fold& self) { return to_array(self.train); })
-      .def("test", [](const Fold& self) { return to_array(self.test); })
-      .def("y", [](const Fold& self) { return to_array(self.y); })
-      .def("groups", [](const Fold& self) { return to_array(self.groups); })
+      .def("train", copy_of(&Fold::train))
+      .def("test", copy_of(&Fold::test))
+      .def("y", copy_of(&Fold::y))
+      .def("groups", copy_of(&Fold::groups))
       .def_ro("is_permuted", &Fold::is_permuted);
-  nb::class_<Predictions>(module, "Predictions")
-      .def(
-          "__init__",
-          [](Predictions* self, const Vector<double>& proba, const Vector<int>& labels) {
-            new (self) Predictions{to_vector(proba), to_vector(labels)};
-          },
-          "proba"_a, "labels"_a);
+  const auto make = [](Predictions* self, const Vector<double>& proba, const Vector<int>& labels) {
+    new (self) Predictions{to_vector(proba), to_vector(labels)};
+  };
+  nb::class_<Predictions>(module, "Predictions").def("__init__", make, "proba"_a, "labels"_a);
   nb::class_<Interval>(module, "Interval")
       .def_ro("estimate", &Interval::estimate)
       .def_ro("lower", &Interval::lower)
@@ -49,24 +55,15 @@ void bind_evidence(nb::module_& module) {
       .def_ro("p_value", &PermutationTest::p_value);
   nb::class_<Evaluation>(module, "Evaluation")
       .def_ro("metrics", &Evaluation::metrics)
-      .def("proba", [](const Evaluation& self) { return to_array(self.proba); })
+      .def("proba", copy_of(&Evaluation::proba))
       .def_ro("predicted", &Evaluation::predicted)
       .def_ro("groups", &Evaluation::groups)
       .def_ro("permutations", &Evaluation::permutations)
       .def_ro("method", &Evaluation::method)
       .def_ro("notes", &Evaluation::notes);
-  module.def(
-      "evaluate",
-      [](const TrainingData& data, const std::string& name, const nb::object& fit_and_predict,
-         const nb::object& strengths, Index n_at_once, std::optional<Index> n_permutations,
-         std::uint64_t seed, const Execution& execution) {
-        const Procedure procedure = {name, of_folds<std::vector<Predictions>>(fit_and_predict),
-                                     of_folds<std::vector<double>>(strengths), n_at_once};
-        return without_gil(
-            [&] { return evaluate(data, procedure, {n_permutations, seed}, execution); });
-      },
-      "data"_a, "name"_a, "fit_and_predict"_a, "strengths"_a.none(), "n_at_once"_a,
-      "n_permutations"_a.none(), "seed"_a, "execution"_a);
+  module.def("evaluate", evaluate_functions, "data"_a, "name"_a, "fit_and_predict"_a,
+             "strengths"_a.none(), "n_at_once"_a, "n_permutations"_a.none(), "seed"_a,
+             "execution"_a);
   module.def("share_intervals", share_intervals);
 }
 
@@ -78,9 +75,9 @@ void bind_inference(nb::module_& module) {
   bind_evidence(module);
   nb::class_<Signature>(module, "Signature")
       .def_ro("support", &Signature::support)
-      .def("q_values", [](const Signature& self) { return to_array(self.q_values); })
-      .def("effects", [](const Signature& self) { return to_array(self.effects); })
-      .def("stability", [](const Signature& self) { return to_array(self.stability); });
+      .def("q_values", copy_of(&Signature::q_values))
+      .def("effects", copy_of(&Signature::effects))
+      .def("stability", copy_of(&Signature::stability));
   module.def("find_signature", [](const TrainingData& data, double fdr, std::uint64_t seed,
                                   const Execution& execution) {
     return without_gil([&] { return find_signature(data, {fdr, seed}, execution); });

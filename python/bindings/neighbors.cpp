@@ -10,22 +10,13 @@ Density to_density(const nb::callable& function) {
   };
 }
 
-template <class Options>
-nb::class_<Options> bind_shared_options(nb::module_& module, const char* name) {
-  return nb::class_<Options>(module, name)
-      .def(nb::init<>())
-      .def_rw("scaling", &Options::scaling)
-      .def_rw("class_weight", &Options::class_weight)
-      .def_rw("cv", &Options::cv)
-      .def_rw("seed", &Options::seed);
-}
-
 void bind_weighted(nb::module_& module) {
   nb::enum_<NeighborsTuning>(module, "NeighborsTuning")
       .value("cross_validation", NeighborsTuning::cross_validation)
       .value("plugin", NeighborsTuning::plugin);
   using Options = WeightedNeighborsOptions;
   bind_shared_options<Options>(module, "WeightedNeighborsOptions")
+      .def_rw("scaling", &Options::scaling)
       .def_rw("weights", &Options::weights)
       .def_rw("rank_weights", &Options::rank_weights)
       .def_rw("n_neighbors", &Options::n_neighbors)
@@ -47,6 +38,7 @@ void bind_local(nb::module_& module) {
       .def(
           "set_unlabeled", [](Options& self, const MatrixView& X) { self.unlabeled = X; },
           nb::keep_alive<1, 2>())
+      .def_rw("scaling", &Options::scaling)
       .def_rw("density_max", &Options::density_max)
       .def_rw("k_scale", &Options::k_scale);
   using Model = LocalNeighborsClassifier;
@@ -60,21 +52,20 @@ void bind_local(nb::module_& module) {
       });
 }
 
+/// Without X, of the training rows.
+auto kneighbors(const NeighborsClassifier& self, const MatrixView* X, Index k,
+                const Execution& execution) {
+  Neighbors found = without_gil([&] {
+    return X != nullptr ? self.kneighbors(*X, k, execution) : self.kneighbors(k, execution);
+  });
+  return std::pair(to_array(std::move(found.distances)), to_array(std::move(found.rows)));
+}
+
 }  // namespace
 
 void bind_neighbors(nb::module_& module) {
   nb::class_<NeighborsClassifier, Classifier>(module, "NeighborsClassifier")
-      .def(
-          "kneighbors",
-          [](const NeighborsClassifier& self, const MatrixView* X, Index k,
-             const Execution& execution) {
-            Neighbors found = without_gil([&] {
-              return X != nullptr ? self.kneighbors(*X, k, execution)
-                                  : self.kneighbors(k, execution);
-            });
-            return std::pair(to_array(std::move(found.distances)), to_array(std::move(found.rows)));
-          },
-          "X"_a.none(), "k"_a, "execution"_a)
+      .def("kneighbors", kneighbors, "X"_a.none(), "k"_a, "execution"_a)
       .def_prop_ro("n_training_rows", &NeighborsClassifier::n_training_rows)
       .def("tuning_curve", [](const NeighborsClassifier& self) {
         const TuningCurve& curve = self.tuning_curve();

@@ -100,9 +100,7 @@ class AutoProjectionClassifier(ProjectionEnsemble[_core.AutoProjectionClassifier
     def _fit_model(
         self, training: Training, execution: _core.Execution
     ) -> _core.AutoProjectionClassifier:
-        return _core.AutoProjectionClassifier.fit(
-            training.to_core(), self._options(training), execution
-        )
+        return self._model_type.fit(training.to_core(), self._options(training), execution)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

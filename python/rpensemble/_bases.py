@@ -32,12 +32,8 @@ class FittedMember:
 def _as_base(base: Any, seed: int) -> _core.BaseChoice:
     if isinstance(base, str):
         return _core.BaseChoice(base)
-    methods = ("fit", "predict", "get_params")
-    if (
-        isinstance(base, type)
-        or not all(hasattr(base, name) for name in methods)
-        or is_regressor(base)
-    ):
+    has_methods = all(hasattr(base, name) for name in ("fit", "predict", "get_params"))
+    if isinstance(base, type) or not has_methods or is_regressor(base):
         raise invalid("base", base, "'lda', 'qda', 'knn', a scikit-learn classifier or a list")
     # Seeding the base too lets random_state decide the whole model.
     template = seeded_clone(base, seed)

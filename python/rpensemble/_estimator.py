@@ -61,9 +61,8 @@ class CoreClassifier(ClassifierMixin, BaseEstimator, Generic[Model]):
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
         if cls.__doc__:
-            cls.__doc__ = inspect.cleandoc(cls.__doc__).replace(
-                "{shared parameters}", _SHARED_PARAMETERS
-            )
+            text = inspect.cleandoc(cls.__doc__)
+            cls.__doc__ = text.replace("{shared parameters}", _SHARED_PARAMETERS)
 
     def fit(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Fit to labelled rows. If that fails, the estimator stays as it was.
@@ -115,9 +114,8 @@ class CoreClassifier(ClassifierMixin, BaseEstimator, Generic[Model]):
     ) -> Self:
         earlier = dict(vars(self))
         try:
-            training = Training.check(
-                X, y, groups, takes_sparse=self.__sklearn_tags__().input_tags.sparse
-            )
+            takes_sparse = self.__sklearn_tags__().input_tags.sparse
+            training = Training.check(X, y, groups, takes_sparse=takes_sparse)
             training.describe_columns(self)
             with progress_bar(type(self).__name__, self.verbose) as progress:
                 remote_search = None if answer is None else partial(answer, training)

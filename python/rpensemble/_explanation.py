@@ -37,10 +37,5 @@ class Explanation:
     output_names: list[str] | None
 
     def __getitem__(self, rows: int | slice | NDArray[Any]) -> Explanation:
-        return Explanation(
-            self.values[rows],
-            self.base_values[rows],
-            self.data[rows],
-            self.feature_names,
-            self.output_names,
-        )
+        chosen = self.values[rows], self.base_values[rows], self.data[rows]
+        return Explanation(*chosen, self.feature_names, self.output_names)

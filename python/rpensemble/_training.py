@@ -22,10 +22,10 @@ def _as_column(name: str, values: Any) -> NDArray[Any]:
     column = column_or_1d(column, warn=name == "y")
     if column.dtype == object:
         missing = np.array([is_missing(value) for value in column], bool)
+    elif column.dtype.kind in "fmM":
+        missing = ~np.isfinite(column)
     else:
-        missing = (
-            ~np.isfinite(column) if column.dtype.kind in "fmM" else np.zeros(len(column), bool)
-        )
+        missing = np.zeros(len(column), bool)
     missing |= np.ravel(np.ma.getmask(values))
     if missing.any():
         raise ValueError(

@@ -81,9 +81,8 @@ class WeightedNeighborsClassifier(NeighborsClassifier[_core.WeightedNeighborsCla
         options = _core.WeightedNeighborsOptions()
         self._set_shared_options(options, training)
         if is_list(self.weights):
-            options.rank_weights = [
-                as_float("weights", w) for w in as_list("weights", self.weights)
-            ]
+            weights = as_list("weights", self.weights)
+            options.rank_weights = [as_float("weights", weight) for weight in weights]
         else:
             options.weights = as_str("weights", self.weights, " or an array by rank")
         if is_word(self.n_neighbors, "plugin"):

@@ -22,9 +22,8 @@ _Draw = Callable[[_Rng, int, int, int], _Matrix]
 
 def _equicorrelated(rng: _Rng, n: int, p: int, variance: float = 1.0) -> _Matrix:
     """Normal rows with covariances of 1/2."""
-    return np.sqrt(variance - 0.5) * rng.normal(size=(n, p)) + np.sqrt(0.5) * rng.normal(
-        size=(n, 1)
-    )
+    apart = np.sqrt(variance - 0.5) * rng.normal(size=(n, p))
+    return apart + np.sqrt(0.5) * rng.normal(size=(n, 1))
 
 
 @cache
@@ -118,10 +117,8 @@ def make_model(
     if not 0 <= as_float("prior", prior) <= 1:
         raise invalid("prior", prior, "from 0 to 1")
     draw, fewest_features = models[number]
-    n, p = (
-        _at_least("n_samples", n_samples, 1),
-        _at_least("n_features", n_features, fewest_features),
-    )
+    n = _at_least("n_samples", n_samples, 1)
+    p = _at_least("n_features", n_features, fewest_features)
     rng = np.random.default_rng(as_seed(random_state))
     return _sphere_in_cube(rng, n, p) if draw is None else _mixture(draw, rng, n, p, prior)
 

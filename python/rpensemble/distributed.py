@@ -94,17 +94,9 @@ class _Cluster:
     def _search(self, request: Future[bytes]) -> list[bytes]:
         n_parts = _PARTS_PER_THREAD * max(1, sum(self.client.nthreads().values()))
         key = f"rpensemble-search-{uuid4().hex}"
+        task = _search_part, self.name, self.data, request
         parts = [
-            self.client.submit(
-                _search_part,
-                self.name,
-                self.data,
-                request,
-                part,
-                n_parts,
-                key=(key, part),
-                priority=-part,
-            )
+            self.client.submit(*task, part, n_parts, key=(key, part), priority=-part)
             for part in range(n_parts)
         ]
         try:

@@ -80,7 +80,7 @@ bool measure(const Column& column, const FingerprintWeights& weights, ColumnSumm
 template <class Keeps>
 bool measure_some(const Column& column, const Keeps& keeps, const FingerprintWeights& weights,
                   ColumnSummary& summary) {
-  std::vector<std::int32_t> rows(column.values.size());
+  Rows rows(column.values.size());
   Index count = 0;
   for (std::int32_t i = 0; i < std::ssize(column.values); ++i) {
     rows[count] = column.rows != nullptr ? column.rows[i] : i;
@@ -108,7 +108,7 @@ double nearest_to_mean(const Column& column, std::span<const double> first_value
 std::vector<ColumnSummary> summarise_columns(const MatrixView& X, Scaling scaling, Job& job) {
   const FingerprintWeights weights(X.n_rows);
   std::vector<ColumnSummary> summaries(X.n_columns);
-  std::vector<std::int32_t> columns = numbers_below(X.n_columns);
+  Rows columns = numbers_below(X.n_columns);
   std::vector<char> needs_sorting(X.n_columns);
   for_each_column(X, columns, job, [&](Index j, const Column& column) {
     std::array<double, 8> first = {};
@@ -148,12 +148,11 @@ std::vector<ColumnSummary> summarise_columns(const MatrixView& X, Scaling scalin
   return summaries;
 }
 
-std::vector<std::int32_t> find_copied_columns(const std::vector<ColumnSummary>& summaries,
-                                              Scaling scaling) {
+Rows find_copied_columns(const std::vector<ColumnSummary>& summaries, Scaling scaling) {
   const bool scaled = scaling != Scaling::none;
   const double tolerance = scaled ? 1e-9 : 0;
   std::vector<std::pair<double, std::int32_t>> order;
-  std::vector<std::int32_t> originals(summaries.size(), -1);
+  Rows originals(summaries.size(), -1);
   for (std::int32_t j = 0; j < std::ssize(summaries); ++j) {
     const ColumnSummary& column = summaries[j];
     if (column.deviation == 0) continue;

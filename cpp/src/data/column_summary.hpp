@@ -36,7 +36,6 @@ std::vector<ColumnSummary> summarise_columns(const MatrixView& X, Scaling scalin
 
 /// For each column, the first one that it copies (itself, mostly), or -1 if it is constant.
 /// Once scaled, a column in other units is a copy too.
-std::vector<std::int32_t> find_copied_columns(const std::vector<ColumnSummary>& summaries,
-                                              Scaling scaling);
+Rows find_copied_columns(const std::vector<ColumnSummary>& summaries, Scaling scaling);
 
 }  // namespace rpensemble::detail

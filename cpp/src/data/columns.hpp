@@ -21,7 +21,7 @@ struct SparseColumns {
   SparseColumns(const MatrixView& X, std::span<const std::int32_t> columns);
 
   std::vector<Index> starts;
-  std::vector<std::int32_t> rows;
+  Rows rows;
   std::vector<double> values;
 };
 

@@ -113,7 +113,7 @@ bool check_matrix(const MatrixView& X, std::string_view name, bool allow_nan,
   return has_gaps;
 }
 
-std::vector<std::int32_t> numbers_below(Index end) {
+Rows numbers_below(Index end) {
   std::vector<std::int32_t> numbers(end);
   std::iota(numbers.begin(), numbers.end(), 0);
   return numbers;

@@ -5,8 +5,8 @@
 
 namespace rpensemble::detail {
 
-OwnedMatrix::OwnedMatrix(std::vector<double> values, std::vector<std::int32_t> columns,
-                         std::vector<Index> starts, Index n_columns)
+OwnedMatrix::OwnedMatrix(std::vector<double> values, Rows columns, std::vector<Index> starts,
+                         Index n_columns)
     : view_(MatrixView::sparse_rows(values.data(), columns.data(), starts.data(),
                                     std::ssize(starts) - 1, n_columns)) {
   auto parts = std::tuple(std::move(values), std::move(columns), std::move(starts));
@@ -16,7 +16,7 @@ OwnedMatrix::OwnedMatrix(std::vector<double> values, std::vector<std::int32_t> c
 OwnedMatrix::OwnedMatrix(const MatrixView& X, std::span<const std::int32_t> rows) {
   if (X.is_sparse()) {
     std::vector<double> values;
-    std::vector<std::int32_t> columns;
+    Rows columns;
     std::vector<Index> starts = {0};
     for (const Index row : rows) {
       for_each_nonzero(X, row, [&](std::int32_t column, double value) {

@@ -23,8 +23,7 @@ class OwnedMatrix {
       : view_(values.data(), n_rows, n_columns),
         storage_(std::make_shared<LargeArray<T>>(std::move(values))) {}
   /// As in MatrixView::sparse_rows.
-  OwnedMatrix(std::vector<double> values, std::vector<std::int32_t> columns,
-              std::vector<Index> starts, Index n_columns);
+  OwnedMatrix(std::vector<double> values, Rows columns, std::vector<Index> starts, Index n_columns);
 
   [[nodiscard]] MatrixView view() const { return view_; }
 

@@ -79,7 +79,7 @@ Scaler Scaler::of_all_columns(const std::vector<ColumnSummary>& summaries, bool 
   return scaler;
 }
 
-Scaler Scaler::of_columns(std::vector<std::int32_t> columns, Index n_columns) {
+Scaler Scaler::of_columns(Rows columns, Index n_columns) {
   Scaler scaler;
   scaler.n_columns_ = n_columns;
   scaler.columns_ = std::move(columns);
@@ -93,7 +93,7 @@ Scaler Scaler::of_columns(std::vector<std::int32_t> columns, Index n_columns) {
 
 void Scaler::choose_columns(const std::vector<ColumnSummary>& summaries, Scaling scaling) {
   n_columns_ = std::ssize(summaries);
-  const std::vector<std::int32_t> originals = find_copied_columns(summaries, scaling);
+  const Rows originals = find_copied_columns(summaries, scaling);
   for (std::int32_t j = 0; j < n_columns_; ++j) {
     if (originals[j] == j) {
       columns_.push_back(j);

@@ -31,7 +31,7 @@ class Scaler {
   /// Every column, in a common unit, from summaries for Scaling::none.
   static Scaler of_all_columns(const std::vector<ColumnSummary>& summaries, bool centred);
   /// These columns as they are. NaN stays.
-  static Scaler of_columns(std::vector<std::int32_t> columns, Index n_columns);
+  static Scaler of_columns(Rows columns, Index n_columns);
   static Units units_of(const ColumnSummary& summary, Scaling scaling);
 
   Scaler(const Record& record, Index n_columns);
@@ -42,7 +42,7 @@ class Scaler {
   [[nodiscard]] Index n_columns() const { return n_columns_; }
   [[nodiscard]] Index n_features() const { return std::ssize(columns_); }
   /// The column of each feature, ascending.
-  [[nodiscard]] const std::vector<std::int32_t>& columns() const { return columns_; }
+  [[nodiscard]] const Rows& columns() const { return columns_; }
   /// A power of two that divides everything, and keeps unscaled data within the range of floats.
   [[nodiscard]] double unit() const { return unit_; }
   [[nodiscard]] bool keeps_gaps() const { return keeps_gaps_; }
@@ -81,7 +81,7 @@ class Scaler {
   void apply_sparse(const MatrixView& X, T* out) const;
 
   Index n_columns_ = 0;
-  std::vector<std::int32_t> columns_;
+  Rows columns_;
   std::vector<double> center_;
   std::vector<double> scale_;
   double unit_ = 1;
@@ -95,8 +95,8 @@ class Scaler {
   bool keeps_gaps_ = false;
   std::vector<double> spread_;
   /// Columns that copy another, and the feature of each.
-  std::vector<std::int32_t> copies_;
-  std::vector<std::int32_t> originals_;
+  Rows copies_;
+  Rows originals_;
 };
 
 /// Throws unless there is a feature.

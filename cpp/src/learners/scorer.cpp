@@ -21,7 +21,7 @@ void ReferenceFeatures::multiply(const float* rows, Index n, float* products,
 void Reads::add(const Reads& other) {
   rows = rows || other.rows;
   products = products || other.products;
-  std::vector<std::int32_t> both;
+  Rows both;
   std::ranges::set_union(columns, other.columns, std::back_inserter(both));
   columns = std::move(both);
 }

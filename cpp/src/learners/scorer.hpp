@@ -33,7 +33,7 @@ struct Reads {
   bool rows = false;
   bool products = false;
   /// Ascending.
-  std::vector<std::int32_t> columns;
+  Rows columns;
 };
 
 /// Transformed new rows, in the layouts that were asked for.

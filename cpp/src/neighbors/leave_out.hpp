@@ -22,7 +22,7 @@ class LeaveOut {
   [[nodiscard]] const ClassCounts& class_counts() const { return class_counts_; }
 
   /// By group, so that each is left out only once; or else by point, which is by place in space.
-  void sort_for_search(std::vector<std::int32_t>& rows) const {
+  void sort_for_search(Rows& rows) const {
     std::ranges::sort(rows, {}, [this](auto row) {
       return groups_.empty() ? class_counts_.point_of(row) : groups_[row];
     });
@@ -53,8 +53,8 @@ class LeaveOut {
 
   ClassCounts class_counts_;
   std::span<const std::int32_t> groups_;
-  std::vector<std::int32_t> by_group_;
-  std::vector<std::int32_t> absent_;
+  Rows by_group_;
+  Rows absent_;
 };
 
 }  // namespace rpensemble::detail

@@ -18,7 +18,7 @@ class Features {
   struct Sparse {
     std::vector<float> zeros;
     std::vector<Index> starts;
-    std::vector<std::int32_t> rows;
+    Rows rows;
     std::vector<float> differences;
   };
 

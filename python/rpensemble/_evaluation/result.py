@@ -51,15 +51,11 @@ class Evaluation(Evidence):
             "specificity": f"specificity ({self.classes[0]})",
             "sensitivity": f"sensitivity ({self.classes[1]})",
         }
-        return [("", "estimate", "95% interval", "chance")] + [
-            (
-                names.get(name, name),
-                f"{value:.3f}",
-                f"{lower:.3f} to {upper:.3f}",
-                f"{self.chance[name]:.3f}",
-            )
-            for name, (value, lower, upper) in self.metrics.items()
-        ]
+        rows = [("", "estimate", "95% interval", "chance")]
+        for name, (value, lower, upper) in self.metrics.items():
+            interval, chance = f"{lower:.3f} to {upper:.3f}", f"{self.chance[name]:.3f}"
+            rows.append((names.get(name, name), f"{value:.3f}", interval, chance))
+        return rows
 
     def _findings(self) -> list[str]:
         notes = [f"Note: {note}" for note in self.notes]
@@ -70,22 +66,15 @@ class Evaluation(Evidence):
             if self.p_value <= 0.05
             else "There is no clear evidence that the features say anything about the labels"
         )
-        return [
-            f"{verdict}: p = {self.p_value:.3g}, from {self.n_permutations} permutations.",
-            *notes,
-        ]
+        finding = f"{verdict}: p = {self.p_value:.3g}, from {self.n_permutations} permutations."
+        return [finding, *notes]
 
     def __repr__(self) -> str:
         rows = self._rows()
         width = max(len(row[0]) for row in rows)
         table = "\n".join(f"{a:{width}}  {b:>8}  {c:>16}  {d:>6}" for a, b, c, d in rows)
-        return "\n".join(
-            [
-                textwrap.fill(self.method, 79),
-                table,
-                *(textwrap.fill(text, 79) for text in self._findings()),
-            ]
-        )
+        findings = (textwrap.fill(text, 79) for text in self._findings())
+        return "\n".join([textwrap.fill(self.method, 79), table, *findings])
 
     def _repr_html_(self) -> str:
         table = "".join(

@@ -26,9 +26,7 @@ def figure_size(names: Sequence[object]) -> tuple[float, float]:
 
 
 def new_axes(ax: Axes | None, names: Sequence[object] = ()) -> Axes:
-    return (
-        pyplot.subplots(figsize=figure_size(names), layout="constrained")[1] if ax is None else ax
-    )
+    return ax or pyplot.subplots(figsize=figure_size(names), layout="constrained")[1]
 
 
 def require(model: object, kind: type, name: str = "") -> None:

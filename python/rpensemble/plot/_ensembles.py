@@ -41,11 +41,8 @@ def projection(
     matrix = model._fitted.projections([block])[0]
     rows, numbers = model._rows(X), class_numbers(model, y)
     weights = (matrix / model.scale_).T
-    Z = (
-        rows @ weights - model.center_ @ weights
-        if sparse.issparse(rows)
-        else (rows - model.center_) @ weights
-    )
+    center = model.center_
+    Z = rows @ weights - center @ weights if sparse.issparse(rows) else (rows - center) @ weights
     origin, plane = _plane(Z, numbers)
     points = (Z - origin) @ plane.T
     if len(matrix) == 1:
@@ -79,8 +76,7 @@ def projection(
         for k in range(n_classes)
     ]
     add_legend(ax, dots, [str(label) for label in model.classes_], ncols=1 + n_classes // 12)
-    ax.set_xlabel("first direction")
-    ax.set_ylabel("second direction" if len(matrix) > 1 else "jitter")
+    ax.set(xlabel="first direction", ylabel="second direction" if len(matrix) > 1 else "jitter")
     ax.set_title(f"The winner of block {block}")
     return ax
 
@@ -129,18 +125,11 @@ def block_errors(model: RandomProjectionClassifier, ax: Axes | None = None) -> A
     trials = model.trials_
     ax = new_axes(ax)
     lines = [ax.ecdf(trial.block_errors) for trial in trials]
-    bases = [
-        trial.base if isinstance(trial.base, str) else type(trial.base).__name__ for trial in trials
-    ]
-    add_legend(
-        ax,
-        lines,
-        [
-            f"{base}, d = {trial.n_components}"
-            + ("" if np.isnan(error) else f": held-out error {error:.1%}")
-            for base, trial, error in zip(bases, trials, model.trial_errors_, strict=True)
-        ],
-    )
+    names = []
+    for (base, d, _), error in zip(trials, model.trial_errors_, strict=True):
+        name = f"{base if isinstance(base, str) else type(base).__name__}, d = {d}"
+        names.append(name if np.isnan(error) else f"{name}: held-out error {error:.1%}")
+    add_legend(ax, lines, names)
     ax.set_xlabel("error by which a winner was chosen (optimistic)")
     ax.set_ylabel("share of blocks")
     return ax
@@ -160,8 +149,7 @@ def error_by_blocks(
         errors.append(np.mean(proba.argmax(axis=1) != numbers))
     ax = new_axes(ax)
     ax.semilogx(counts, errors, marker=".")
-    ax.set_xlabel("blocks")
-    ax.set_ylabel("error rate")
+    ax.set(xlabel="blocks", ylabel="error rate")
     return ax
 
 

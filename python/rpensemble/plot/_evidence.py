@@ -43,13 +43,8 @@ def roc(evaluation: Evidence, ax: Axes | None = None) -> Axes:
         if len(shown) <= _MOST_BANDS:
             left, right = _bounds(false, evaluation.groups[~members])
             low, high = _bounds(true, evaluation.groups[members])
-            ax.fill(
-                np.r_[0, left, 1, right[::-1]],
-                np.r_[0, high, 1, low[::-1]],
-                color=colour,
-                alpha=0.15,
-                linewidth=0,
-            )
+            outline = np.r_[0, left, 1, right[::-1]], np.r_[0, high, 1, low[::-1]]
+            ax.fill(*outline, color=colour, alpha=0.15, linewidth=0)
     _unit_square(ax)
     auc, lower, upper = evaluation.metrics["auc"]
     ax.set(xlabel="false positive rate", title=f"AUC {auc:.3f} ({lower:.3f} to {upper:.3f})")
@@ -100,11 +95,9 @@ def confusion(evaluation: Evidence, ax: Axes | None = None) -> Axes:
         text_kw={"fontsize": "small"},
     )
     names = [shortened(label, 24) for label in evaluation.classes]
-    slanted: dict[str, Any] = (
-        {"rotation": 60, "ha": "right", "rotation_mode": "anchor"}
-        if n_classes * max(map(len, names)) > 30
-        else {}
-    )
+    slanted: dict[str, Any] = {}
+    if n_classes * max(map(len, names)) > 30:
+        slanted = {"rotation": 60, "ha": "right", "rotation_mode": "anchor"}
     ax.set_xticks(range(n_classes), names, fontsize="small", **AS_TYPED | slanted)
     ax.set_yticks(
         range(n_classes), map(shortened, evaluation.classes), fontsize="small", **AS_TYPED
@@ -119,13 +112,8 @@ def permutations(evaluation: Evidence, ax: Axes | None = None) -> Axes:
     if (test := evaluation.permutations) is None:
         raise ValueError("This evaluation made no permutations. Pass n_permutations='auto'.")
     ax = new_axes(ax)
-    ax.hist(
-        test.permuted,
-        bins="sqrt",
-        color="0.65",
-        edgecolor="0.4",
-        label=f"{len(test.permuted)} permutations",
-    )
+    label = f"{len(test.permuted)} permutations"
+    ax.hist(test.permuted, bins="sqrt", color="0.65", edgecolor="0.4", label=label)
     ax.axvline(test.observed, color="C3", label="true labels")
     ax.set(xlabel=test.statistic, ylabel="permutations", title=f"p = {test.p_value:.3g}")
     ax.legend()
@@ -143,14 +131,9 @@ def held_out_scores(evaluation: Evidence, ax: Axes | None = None) -> Axes:
     scores = proba[:, 1] if is_binary else proba[np.arange(len(y)), y]
     heights = y + np.random.default_rng(0).uniform(-0.3, 0.3, len(y))
     ax, right = new_axes(ax, list(classes)), proba.argmax(axis=1) == y
+    colours = class_colours(len(classes))[y]
     for rows, marker in ((right, "o"), (~right, "x")):
-        ax.scatter(
-            scores[rows],
-            heights[rows],
-            s=16,
-            marker=marker,
-            color=class_colours(len(classes))[y[rows]],
-        )
+        ax.scatter(scores[rows], heights[rows], s=16, marker=marker, color=colours[rows])
     ax.set_yticks(range(len(classes)), map(shortened, classes), **AS_TYPED)
     ax.set(xlim=(-0.02, 1.02), ylim=(len(classes) - 0.5, -0.5), ylabel="true class")
     name = shortened(classes[1], 24) if is_binary else "the true class"

@@ -74,12 +74,8 @@ def importance_spectrum(
     ax.set(xlabel=label, ylabel="importance", xlim=places[[0, -1]], ylim=(0, None))
     if X is not None:
         rows, behind = model._rows(X), ax.twinx()
-        behind.plot(
-            places,
-            np.nanmean(rows.toarray() if sparse.issparse(rows) else rows, axis=0),
-            color="0.5",
-            linewidth=1,
-        )
+        mean = np.nanmean(rows.toarray() if sparse.issparse(rows) else rows, axis=0)
+        behind.plot(places, mean, color="0.5", linewidth=1)
         behind.set_ylabel("mean spectrum", color="0.4")
     return ax
 
@@ -104,11 +100,8 @@ def signature(selector: SignatureSelector, top: int = 30, ax: Axes | None = None
     if len(classes) == 2:
         shifts = effects[1, shown] - effects[0, shown]
         named_bars(ax, names, shifts, color=np.where(shifts > 0, "C1", "C0"))
-        ax.set_xlabel(
-            f"{shortened(classes[1], 24)} less {shortened(classes[0], 24)},\nin standard "
-            "deviations",
-            **AS_TYPED,
-        )
+        first, second = (shortened(label, 24) for label in classes)
+        ax.set_xlabel(f"{second} less {first},\nin standard deviations", **AS_TYPED)
     else:
         named_bars(ax, names, 0 * places)
         dots = [
@@ -144,10 +137,8 @@ def explanation(
     cells = found.data.toarray()[0] if sparse.issparse(found.data) else found.data[0]
     names = found.feature_names or column_names(model)
     shown = first_few(np.argsort(-np.abs(values), kind="stable")[: np.count_nonzero(values)], top)
-    labels, parts = (
-        [f"{shortened(names[j], 48)} = {cells[j]:.4g}" for j in shown],
-        list(values[shown]),
-    )
+    labels = [f"{shortened(names[j], 48)} = {cells[j]:.4g}" for j in shown]
+    parts = list(values[shown])
     if n_others := np.count_nonzero(values) - len(shown):
         labels.append(f"{n_others} other features")
         parts.append(values.sum() - sum(parts))
@@ -184,12 +175,10 @@ def error_by_panel_size(
     ax = new_axes(ax)
     ax.errorbar(counts, errors[:-1], margins[:-1], marker="o", capsize=3, label="panel")
     ax.axhline(errors[-1], color="C1", linestyle="--", label="all features")
-    ax.axhspan(
-        errors[-1] - margins[-1], errors[-1] + margins[-1], color="C1", alpha=0.12, linewidth=0
-    )
-    ax.set(
-        xscale="log", xlabel="features in the panel", ylabel="cross-fitted error", ylim=(0, None)
-    )
+    band = errors[-1] - margins[-1], errors[-1] + margins[-1]
+    ax.axhspan(*band, color="C1", alpha=0.12, linewidth=0)
+    ax.set(xscale="log", xlabel="features in the panel")
+    ax.set(ylabel="cross-fitted error", ylim=(0, None))
     ax.set_xticks(counts, map(str, counts))
     ax.minorticks_off()
     ax.legend()

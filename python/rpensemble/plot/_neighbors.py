@@ -10,12 +10,7 @@ from matplotlib.ticker import MaxNLocator
 
 from .._local_neighbors import LocalNeighborsClassifier
 from .._weighted_neighbors import WeightedNeighborsClassifier
-from ._common import (
-    AS_TYPED,
-    column_names,
-    new_axes,
-    require,
-)
+from ._common import AS_TYPED, column_names, new_axes, require
 
 
 def neighbor_weights(model: WeightedNeighborsClassifier, ax: Axes | None = None) -> Axes:
@@ -26,15 +21,10 @@ def neighbor_weights(model: WeightedNeighborsClassifier, ax: Axes | None = None)
     visible = np.flatnonzero(np.abs(weights) >= 1e-3 * np.abs(weights).max())[-1] + 1
     scheme = model.weights if isinstance(model.weights, str) else "given"
     ax = new_axes(ax)
-    ax.stairs(
-        weights[:visible],
-        np.arange(visible + 1) + 0.5,
-        linewidth=1.5,
-        label=f"{scheme}, k = {model.n_neighbors_}",
-    )
+    label = f"{scheme}, k = {model.n_neighbors_}"
+    ax.stairs(weights[:visible], np.arange(visible + 1) + 0.5, linewidth=1.5, label=label)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
-    ax.set_xlabel("rank of the neighbour")
-    ax.set_ylabel("weight")
+    ax.set(xlabel="rank of the neighbour", ylabel="weight")
     ax.legend()
     return ax
 

@@ -125,7 +125,7 @@ void LaneNeighbors::vote_by_tree(Index lane, const float* queries, Index n, Inde
         count, *scratch_.job);
     return;
   }
-  std::vector<std::int32_t> rows(n);
+  Rows rows(n);
   std::iota(rows.begin(), rows.end(), first_row);
   leave_out.sort_for_search(rows);
   for (const auto row : rows) {
