@@ -25,8 +25,7 @@ struct FingerprintWeights {
   std::array<double, 2> totals = {};
 };
 
-/// Measures a column without NaN, which it leaves centred, and returns whether it may have
-/// outliers.
+/// Measures and centres a column without NaN, and returns whether it may have outliers.
 bool measure(const Column& column, const FingerprintWeights& weights, ColumnSummary& summary) {
   const Index stored = std::ssize(column.values);
   if (stored == 0) return false;

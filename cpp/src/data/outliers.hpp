@@ -28,8 +28,7 @@ bool may_have_outliers(Index n, double kurtosis, double furthest);
 /// The low and the high tail of a sorted column that varies.
 std::array<Tail, 2> find_tails(const Column& sorted);
 
-/// A value beyond `fence` is replaced by `value`. Both are distances from the mean, in standard
-/// deviations.
+/// A value beyond `fence` is replaced by `value`. Both are in standard deviations from the mean.
 struct Limit {
   double fence;
   double value;

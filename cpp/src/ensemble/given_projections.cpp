@@ -1,9 +1,9 @@
-#include "ensemble/given_projections.hpp"
-
+// The errors of projections that the caller supplies, as a search would estimate them.
 #include <algorithm>
 #include <cmath>
 
 #include "ensemble/projection/lane_buffer.hpp"
+#include "ensemble/search.hpp"
 
 namespace rpensemble::detail {
 namespace {

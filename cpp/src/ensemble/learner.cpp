@@ -2,9 +2,9 @@
 // is projected once for that split and for all the rows.
 #include "ensemble/learner.hpp"
 
+#include "ensemble/member_batch.hpp"
 #include "ensemble/refit.hpp"
-#include "ensemble/rounds.hpp"
-#include "ensemble/sensitivity.hpp"
+#include "ensemble/search.hpp"
 
 namespace rpensemble::detail {
 namespace {

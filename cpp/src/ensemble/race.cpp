@@ -1,10 +1,13 @@
-#include "ensemble/race.hpp"
-
+// Successive halving (Jamieson and Talwalkar, 2016) for a base whose cost grows faster than its
+// rows: a block's candidates are compared on a sample, and only the leaders go on to a larger one.
+// Where the base can bound a loss cheaply, only the candidates that may still win are scored
+// exactly on all the rows.
 #include <algorithm>
 #include <numeric>
 #include <utility>
 
 #include "ensemble/projection/lane_buffer.hpp"
+#include "ensemble/search.hpp"
 
 namespace rpensemble::detail {
 namespace {

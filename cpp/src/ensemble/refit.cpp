@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ensemble/member_batch.hpp"
 #include "ensemble/output_sum.hpp"
-#include "ensemble/sensitivity.hpp"
 
 namespace rpensemble::detail {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "ensemble/race.hpp"
+#include "ensemble/search.hpp"
 #include "format/archive.hpp"
 #include "format/encoding.hpp"
 

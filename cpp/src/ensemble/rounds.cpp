@@ -1,10 +1,11 @@
-#include "ensemble/rounds.hpp"
-
+// Iterated search, after RaSE (Tian and Feng, 2021). Each split learns its own feature weights
+// from its own training rows, so that held-out votes stay honest.
 #include <algorithm>
 #include <bit>
 
 #include "ensemble/projection/lane_buffer.hpp"
 #include "ensemble/remote.hpp"
+#include "ensemble/search.hpp"
 
 namespace rpensemble::detail {
 namespace {

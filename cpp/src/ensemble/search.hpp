@@ -46,8 +46,7 @@ enum class Candidates : std::uint8_t { drawn, given };
 
 class Search {
  public:
-  /// The arguments have to outlive it. Only drawn candidates can be searched in the span of the
-  /// rows.
+  /// The arguments have to outlive it. Only drawn candidates can be searched in the rows' span.
   Search(const Features& features, const Problem& problem, const EnsembleSettings& settings,
          Job& job, Candidates candidates = Candidates::drawn);
 
@@ -92,5 +91,17 @@ class Search {
   Index block_size_;
   std::vector<SelectionRows> rows_;
 };
+
+/// The winners of blocks [first, end): by a race where that saves time, and otherwise by
+/// Search::run. Either way, a winner's loss is that on all of its split's rows.
+std::vector<Winner> find_winners(const Search& search, const Round& round, Index first, Index end,
+                                 Job& job);
+
+/// Completes the record, and returns the last round.
+Round run_rounds(const Search& search, const TrainingSet& set, SearchRecord& record, Job& job);
+
+/// `projections` holds matrices of `d` rows, one under another, over all of the search's columns.
+std::vector<double> errors_of_projections(const Search& search, const MatrixView& projections,
+                                          Index d, Job& job);
 
 }  // namespace rpensemble::detail

@@ -1,8 +1,7 @@
-#include "ensemble/sensitivity.hpp"
-
 #include <Eigen/Core>
 #include <algorithm>
 
+#include "ensemble/member_batch.hpp"
 #include "ensemble/projection/lane_buffer.hpp"
 
 namespace rpensemble::detail {

@@ -1,6 +1,5 @@
-// An ensemble's scores traced back to its features. The slopes of each member in its own few
-// inputs are found by differences, which work for any base, and then carried back through its
-// projection.
+// An ensemble's scores traced back to its features. Each member's slopes in its own few inputs are
+// found by differences, which work for any base, and carried back through its projection.
 #include <algorithm>
 #include <cmath>
 

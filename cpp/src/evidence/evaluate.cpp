@@ -1,8 +1,5 @@
 #include "evidence/evaluate.hpp"
 
-#include "evidence/notes.hpp"
-#include "evidence/permutation_test.hpp"
-
 namespace rpensemble::detail {
 
 Evaluation evaluate(const DistinctRows& distinct, const Procedure& procedure,

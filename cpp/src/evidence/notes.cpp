@@ -1,5 +1,5 @@
-#include "evidence/notes.hpp"
-
+// What a reader of the metrics should be told.
+#include "evidence/evaluate.hpp"
 #include "inference/replicates.hpp"
 
 namespace rpensemble::detail {

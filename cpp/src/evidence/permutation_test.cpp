@@ -1,6 +1,6 @@
 // Without a number of permutations, the test stops once so many have matched the true outcomes that
 // more could not make the p-value small (Besag and Clifford, 1991).
-#include "evidence/permutation_test.hpp"
+#include "evidence/evaluate.hpp"
 
 namespace rpensemble::detail {
 namespace {

@@ -35,8 +35,7 @@ class Contrasts {
 
   Contrasts(const Study& study, Index n_permutations, Key seed);
 
-  /// Takes its stratum's mean from each row's value, passing over NaN. Returns whether there are
-  /// several.
+  /// Takes from each value but NaN its stratum's mean. Returns whether there are several strata.
   bool align(std::span<double> by_row) const;
   [[nodiscard]] Index n_permutations() const { return n_labelings_ - kStatistics; }
   /// Tests `count` adjacent columns of a value for each row, and gives columns x kStatistics. With

@@ -1,9 +1,8 @@
-#include "inference/effects.hpp"
-
 #include <algorithm>
 #include <cmath>
 
 #include "data/column_summary.hpp"
+#include "inference/signature.hpp"
 #include "support/median.hpp"
 
 namespace rpensemble::detail {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "inference/shapley.hpp"
 #include "stack/importances.hpp"
 
 namespace rpensemble::detail {

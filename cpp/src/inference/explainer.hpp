@@ -1,6 +1,5 @@
 // Each column's part in a row's output. Every family compares the row with background rows, which
-// stand for the training rows. docs/methods-evidence.md says how close that comes to Shapley
-// values.
+// stand for the training rows. docs/methods-evidence.md compares that with Shapley values.
 #pragma once
 
 #include <Eigen/Core>
@@ -46,5 +45,11 @@ class Explainer {
   /// For each family, to the backgrounds.
   std::vector<Reaction> reactions_;
 };
+
+/// Shapley values as columns x outputs, for a dense row. From each background, the
+/// columns take the row's values in one random order and in its reverse. That costs two predictions
+/// for each column and background, so it suits only short rows.
+std::vector<double> sample_shapley_values(const Predictor& predictor, const MatrixView& row,
+                                          const MatrixView& backgrounds, Job& job);
 
 }  // namespace rpensemble::detail

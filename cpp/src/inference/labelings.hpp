@@ -1,5 +1,4 @@
-// Short fits to many labelings of the same rows. Each is treated alike whichever others come with
-// it.
+// Short fits to many labelings of the same rows. Each is treated alike whatever the others are.
 #pragma once
 
 #include "rpensemble/evidence.hpp"

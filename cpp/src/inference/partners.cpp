@@ -1,9 +1,8 @@
-#include "inference/partners.hpp"
-
 #include <algorithm>
 #include <utility>
 
 #include "algebra/gram.hpp"
+#include "inference/signature.hpp"
 #include "support/buffer.hpp"
 
 namespace rpensemble::detail {

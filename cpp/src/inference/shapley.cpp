@@ -1,7 +1,6 @@
-#include "inference/shapley.hpp"
-
 #include <algorithm>
 
+#include "inference/explainer.hpp"
 #include "support/random.hpp"
 
 namespace rpensemble::detail {

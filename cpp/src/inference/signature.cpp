@@ -11,8 +11,6 @@
 #include "data/columns.hpp"
 #include "data/ranks.hpp"
 #include "inference/contrasts.hpp"
-#include "inference/effects.hpp"
-#include "inference/partners.hpp"
 
 namespace rpensemble::detail {
 namespace {
@@ -25,8 +23,7 @@ constexpr double kPairShare = 0.05;
 constexpr double kPairLimit = 1.5;
 /// Somewhat under the variance of such a product, for independent normal features.
 constexpr double kLeastProductVariance = 0.5;
-/// Bounds on the cells that are held at once, and on multiplications for pairs and for
-/// permutations.
+/// Bounds on the cells held at once, and on multiplications for pairs and for permutations.
 constexpr Index kMostCells = Index{1} << 24;
 constexpr double kMostPairWork = 4e11;
 constexpr double kMostPermutationWork = 1e11;
@@ -41,8 +38,8 @@ Index affordable_permutations(const Study& study, Index p) {
 }
 
 /// Ranks would waste a little of what normal values say, and much of it among a dozen rows. So
-/// values are kept whose skewness and kurtosis are within three standard errors of normal ones, or
-/// lighter.
+/// values are kept whose skewness and kurtosis are within three standard errors
+/// of normal ones, or lighter.
 bool standardise_if_light_tailed(std::vector<double>& values) {
   auto column = as_array(values);
   if (column.hasNaN()) return false;

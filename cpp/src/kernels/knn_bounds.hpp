@@ -3,8 +3,7 @@
 // two differ by less than 2.
 //
 // A key is 15 bits of the size of a.b - |a|^2 / 2 - |b|^2 / 2 - offset. That takes half the
-// arithmetic of |a - b|^2, and a lane holds two keys, which halves the work of selecting the
-// smallest.
+// arithmetic of |a - b|^2, and a lane holds two keys, which halves the work of selection.
 #pragma once
 
 #include <utility>

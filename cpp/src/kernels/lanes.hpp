@@ -173,8 +173,8 @@ RP_INLINE bool any(Ints holds) {
   return at_most(holds != 0 ? Floats{} : 1 - Floats{}, Floats{}) != 0;
 }
 
-/// Moves the lanes in `mask` of two vectors to the front of two arrays. It may write a whole
-/// vector.
+/// Moves the lanes in `mask` of two vectors to the front of two arrays.
+/// It may write a whole vector.
 RP_INLINE void compress(unsigned mask, Doubles values, Longs tags, double* value_out,
                         Index* tag_out) {
 #if defined(__AVX512F__)

@@ -1,5 +1,4 @@
-// Branch-free sorting, and selection of the smallest keys, in each lane, by Batcher's odd-even
-// networks.
+// Branch-free sorting, and selection of each lane's smallest keys, by Batcher's odd-even networks.
 #pragma once
 
 #include "kernels/lanes.hpp"

@@ -252,8 +252,7 @@ struct Table {
 
   /// Turns [row][class] log scores into probabilities; or scales non-negative ones to sum to 1.
   void (*to_probabilities)(float* scores, Index n, Index n_classes, bool logarithmic);
-  /// Adds the loss on n test rows of class `truth` from scores, which are probabilities if
-  /// squared_error.
+  /// Adds the loss on n test rows of class `truth` from scores (probabilities, if squared_error).
   void (*add_loss)(const float* scores, Index n, const SortedRows&, Index truth,
                    Index first_test_row, const Loss&);
   /// totals[row][class] += weights * output, all in lanes.

@@ -17,8 +17,7 @@ class TileLayout {
     Buffer<float> squares;
   };
 
-  /// With `only_listed`, the rows hold just the features in reads.columns, which is all that is
-  /// read.
+  /// With `only_listed`, the rows hold just the features in reads.columns, and no more is read.
   TileLayout(Reads reads, Index n_features, bool only_listed = false);
 
   [[nodiscard]] const Reads& reads() const { return reads_; }

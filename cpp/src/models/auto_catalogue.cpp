@@ -1,10 +1,9 @@
 // No one family is good everywhere. The table covers signals that are linear, quadratic or local,
 // spread over many features or held by a few. Its settings were chosen on the design sets of
 // docs/benchmarks.md, and each learner says what they mean.
-#include "models/auto_catalogue.hpp"
-
 #include "format/archive.hpp"
 #include "format/checksum.hpp"
+#include "models/auto_fit.hpp"
 #include "models/preparations.hpp"
 
 namespace rpensemble::detail {

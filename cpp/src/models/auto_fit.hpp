@@ -1,10 +1,20 @@
 // The stages of an AutoProjectionClassifier's fit.
 #pragma once
 
-#include "models/auto_catalogue.hpp"
+#include "models/data_traits.hpp"
 #include "rpensemble/auto_projection.hpp"
+#include "stack/driver.hpp"
 
 namespace rpensemble::detail {
+
+struct AutoPlan : Plan {
+  DataTraits traits;
+};
+
+/// The families of an AutoProjectionClassifier that suit these rows, sized for them. No label's
+/// value matters, only how many rows and classes there are. Given traits replace those of X.
+AutoPlan plan_families(const MatrixView& X, const Problem& problem, double effort, Key seed,
+                       Job& job, const std::optional<DataTraits>& traits = {});
 
 /// The exact learners solve systems in the reference rows. That is cheap beside the products of
 /// long rows, so wide data get more.
@@ -30,5 +40,16 @@ struct AutoFit {
 
 AutoFit fit_auto(const MatrixView& X, const Problem& problem, const AutoProjectionOptions& options,
                  Job& job);
+
+/// Chooses options.max_features columns, and fits the families to them. Their held-out scores come
+/// from a panel that each split chooses anew, so the calibration and the estimate pay for that.
+AutoFit fit_panel(const MatrixView& X, const Problem& problem, const AutoProjectionOptions& options,
+                  Job& job);
+
+/// As signal_strengths. A whole fit to choose each panel would be far too slow, so importances are
+/// replaced by one-feature statistics.
+std::vector<double> score_labelings_by_panels(const MatrixView& X,
+                                              const std::vector<Problem>& problems,
+                                              const AutoProjectionOptions& options, Job& job);
 
 }  // namespace rpensemble::detail

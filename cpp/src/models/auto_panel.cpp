@@ -1,8 +1,7 @@
-#include "models/auto_panel.hpp"
-
 #include "inference/forward_selection.hpp"
+#include "models/auto_fit.hpp"
+#include "stack/driver.hpp"
 #include "stack/importances.hpp"
-#include "stack/reference_choice.hpp"
 #include "study/outcomes/classes.hpp"
 
 namespace rpensemble::detail {

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "inference/labelings.hpp"
-#include "models/auto_panel.hpp"
+#include "models/auto_fit.hpp"
 #include "models/ensemble_model.hpp"
-#include "stack/reference_choice.hpp"
+#include "stack/driver.hpp"
 
 namespace rpensemble {
 namespace detail {

@@ -18,8 +18,7 @@ auto with_training_rows(const TrainingData& all, const Fold& fold, const Use& us
   return use(data);
 }
 
-/// The function has to outlive it. Classes that a fold lacks are numbered out, and get probability
-/// 0.
+/// The function has to outlive it. Classes that a fold lacks are numbered out, with probability 0.
 Procedure local_procedure(std::string name, const TrainingData& all,
                           const FitAndPredict& function) {
   const auto predict = [&](Fold fold) {

@@ -41,8 +41,7 @@ double monte_carlo_error(const Problem& problem, const FamilyFit& fit, Index n_b
   return total / static_cast<double>(std::max<std::size_t>(rows.size(), 1));
 }
 
-// The outputs are shrunk towards their class's mean until they have only the noise of all the
-// blocks.
+// The outputs shrink towards their class's mean until they have only the noise of all the blocks.
 void allow_for_unheard_blocks(const Problem& problem, const FamilyFit& fit, Stack& stack) {
   CrossFit& estimate = stack.cross_fit.value();
   if (!(estimate.error > 0)) return;

@@ -10,7 +10,6 @@
 #include "models/random_projection_options.hpp"
 #include "models/threshold.hpp"
 #include "stack/driver.hpp"
-#include "stack/reference_choice.hpp"
 
 namespace rpensemble {
 namespace detail {

@@ -1,4 +1,4 @@
-#include "ensemble/given_projections.hpp"
+#include "ensemble/search.hpp"
 #include "models/random_projection_options.hpp"
 #include "study/outcomes/classes.hpp"
 

@@ -4,7 +4,6 @@
 #include <numeric>
 
 #include "models/neighbors_model.hpp"
-#include "neighbors/plugin.hpp"
 #include "neighbors/scheme.hpp"
 #include "neighbors/tuning.hpp"
 

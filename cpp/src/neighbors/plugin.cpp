@@ -1,13 +1,12 @@
 // k = (d / (16 v))^(d / (d + 4)) n^(4 / (d + 4)), where v is the mean squared bias constant on the
 // decision boundary. Pilot votes of k0 and k0 / 4 neighbours, leaving the row out, estimate it.
-#include "neighbors/plugin.hpp"
-
 #include <algorithm>
 #include <array>
 #include <cmath>
 
 #include "neighbors/leave_out.hpp"
 #include "neighbors/scheme.hpp"
+#include "neighbors/tuning.hpp"
 
 namespace rpensemble::detail {
 

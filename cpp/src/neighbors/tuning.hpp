@@ -2,9 +2,11 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "neighbors/neighborhood.hpp"
+#include "support/random.hpp"
 
 namespace rpensemble::detail {
 
@@ -29,8 +31,7 @@ class Validation {
   using CountVotes = std::function<void(const ClassCounts&, const Nearest&, Index row,
                                         Index n_train, double* votes, Index* sizes)>;
 
-  /// Holds out fewer rows where a search for `largest_reach` neighbours of each would cost too
-  /// much.
+  /// Holds out fewer rows where a search for `largest_reach` neighbours of each is too dear.
   Validation(const Neighborhood& neighborhood, const Study& study, const CrossValidation& cv,
              Key seed, Index largest_reach);
 
@@ -50,5 +51,9 @@ class Validation {
 
 /// The first candidate with the least error.
 double best_candidate(const TuningCurve& curve);
+
+/// The plug-in estimate of the best unweighted k, or nothing where the data do not give one.
+std::optional<Index> plugin_k(const Neighborhood& neighborhood, const Study& study, Key seed,
+                              Job& job);
 
 }  // namespace rpensemble::detail

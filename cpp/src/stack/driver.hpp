@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "learners/problem.hpp"
 #include "stack/estimate.hpp"
 #include "stack/stack.hpp"
 
@@ -28,5 +29,9 @@ struct StackFit {
 /// still estimated as if it had just been chosen.
 StackFit build_stack(const Calibrator& calibrator, const std::vector<FamilyFit>& fits,
                      const SharedResponse& response, std::optional<Index> chosen, Job& job);
+
+/// Sets stack.reference to the problem's reference rows, from X.
+void keep_reference(Stack& stack, const MatrixView& X, const Problem& problem, bool ordered,
+                    Job& job);
 
 }  // namespace rpensemble::detail

@@ -1,7 +1,6 @@
 // Rows with more gaps than the training rows had, or with gaps in other places. No family has
 // learnt what those mean, and any one value in their place would look like some outcome. So they
-// are filled from reference rows of each level in turn, and what those rows bring is then taken
-// out.
+// are filled from reference rows of each level in turn, and what those bring is then taken out.
 #pragma once
 
 #include <span>
@@ -24,8 +23,7 @@ class GapFiller {
  private:
   /// The rate at which the cells of a row have gone missing, beyond those that would have anyway.
   [[nodiscard]] double extra_rate(Index n_gaps) const;
-  /// Writes the row as each donor completes it, and returns the share of the importance that they
-  /// supply.
+  /// Writes the row as each donor completes it, and returns their share of the importance.
   double complete(const MatrixView& X, Index row, const std::vector<double>& importances,
                   double* out) const;
 

@@ -1,6 +1,6 @@
-#include "stack/reference_choice.hpp"
-
 #include <algorithm>
+
+#include "stack/driver.hpp"
 
 namespace rpensemble::detail {
 namespace {

@@ -1,11 +1,11 @@
-#include "study/copies.hpp"
-
+// Rows that repeat an earlier one exactly, as after oversampling or a careless merge.
 #include <algorithm>
 #include <bit>
 #include <cmath>
 #include <unordered_map>
 
 #include "data/columns.hpp"
+#include "study/study.hpp"
 #include "support/random.hpp"
 
 namespace rpensemble::detail {

@@ -5,8 +5,6 @@
 #include <map>
 #include <unordered_map>
 
-#include "study/copies.hpp"
-
 namespace rpensemble::detail {
 namespace {
 

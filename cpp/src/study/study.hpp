@@ -119,4 +119,8 @@ struct DistinctRows {
 
 Index fewest_training_rows(const std::vector<Split>& splits);
 
+/// For each row, the first row that it is a copy of, or itself; empty if no row is a copy. Rows
+/// that coincide by chance, as those of a few discrete features do, are no copies.
+Rows find_copied_rows(const MatrixView& X, const Levels& levels, Job& job);
+
 }  // namespace rpensemble::detail

@@ -16,8 +16,7 @@ inline Index first_largest(std::span<const double> values) {
   return std::ranges::max_element(values) - values.begin();
 }
 
-/// Scales non-negative votes to sum to 1. Those that tie for the lead but for rounding become
-/// equal.
+/// Scales non-negative votes to sum to 1. Leaders that differ only by rounding become equal.
 inline void normalise_votes(std::span<double> votes) {
   const double lead = votes[first_largest(votes)];
   for (double& vote : votes) {

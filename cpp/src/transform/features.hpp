@@ -22,8 +22,7 @@ class Features {
     std::vector<float> differences;
   };
 
-  /// Fits the transform to X, which has to outlive this. If X stays sparse, the steps have to be
-  /// cellwise.
+  /// Fits the transform to X, which has to outlive this. If X stays sparse, steps must be cellwise.
   Features(const MatrixView& X, const TransformChoice& choice, Job& job);
   Features(const MatrixView& X, std::shared_ptr<const Transform> fitted, Job& job);
 

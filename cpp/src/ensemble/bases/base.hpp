@@ -1,5 +1,4 @@
-// Base classifiers, fitted to a projection in each lane. Each is one file here and one line in
-// base.cpp.
+// Base classifiers, fitted to a projection per lane. Each is a file here and a line in base.cpp.
 #pragma once
 
 #include <algorithm>
