@@ -7,7 +7,7 @@ namespace {
 struct PythonFitted : FittedBase {
   explicit PythonFitted(nb::object fitted) : object(share(std::move(fitted))) {}
 
-  [[nodiscard]] std::vector<int> predict(const MatrixView& Z) const override {
+  std::vector<int> predict(const MatrixView& Z) const override {
     return with_gil(
         [&] { return to_vector(nb::cast<Vector<int>>(object->attr("predict")(to_array(Z)))); });
   }
@@ -19,8 +19,7 @@ struct PythonFitted : FittedBase {
 struct PythonBase : CustomBase {
   explicit PythonBase(nb::object fit_function) : function(share(std::move(fit_function))) {}
 
-  [[nodiscard]] std::shared_ptr<FittedBase> fit(const MatrixView& Z,
-                                                const std::vector<int>& y) const override {
+  std::shared_ptr<FittedBase> fit(const MatrixView& Z, const std::vector<int>& y) const override {
     return with_gil(
         [&] { return std::make_shared<PythonFitted>((*function)(to_array(Z), to_array(y))); });
   }

@@ -6,8 +6,7 @@ from types import ModuleType
 from . import datasets
 from ._auto_projection import AutoProjectionClassifier
 from ._core import ModelFileError
-from ._evaluation import Evaluation, evaluate
-from ._evidence import Interval
+from ._evaluation import Evaluation, Interval, evaluate
 from ._explanation import Explanation
 from ._load import load
 from ._local_neighbors import LocalNeighborsClassifier

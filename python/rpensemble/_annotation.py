@@ -1,7 +1,5 @@
 """What Python adds to a model file, as JSON: typed labels and the constructor's parameters."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 from collections.abc import Mapping

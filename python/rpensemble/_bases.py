@@ -1,7 +1,5 @@
 """The options that say how one projection is classified and scored."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

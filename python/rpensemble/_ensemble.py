@@ -1,7 +1,5 @@
 """What the two projection ensembles share."""
 
-from __future__ import annotations
-
 import sys
 from typing import Any, TypeVar
 

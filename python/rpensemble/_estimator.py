@@ -1,7 +1,5 @@
 """What the four classifiers share."""
 
-from __future__ import annotations
-
 import inspect
 import os
 from collections.abc import Callable

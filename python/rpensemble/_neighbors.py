@@ -1,7 +1,5 @@
 """What the two neighbour classifiers share."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np

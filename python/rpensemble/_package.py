@@ -1,7 +1,5 @@
 """Facts about this installation."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any
 

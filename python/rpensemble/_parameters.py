@@ -1,7 +1,5 @@
 """From constructor parameters to the core's types. The core checks their ranges."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from numbers import Integral, Real
 from typing import Any, TypeVar

@@ -1,7 +1,5 @@
 """From users' tables to arrays of floats, and their columns' names. The core checks values."""
 
-from __future__ import annotations
-
 import datetime
 import warnings
 from typing import Any

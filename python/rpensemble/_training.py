@@ -1,9 +1,7 @@
 """Labelled rows, checked."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -87,7 +85,7 @@ class Training:
     @classmethod
     def check(
         cls, X: Any, y: ArrayLike | None, groups: ArrayLike | None, *, takes_sparse: bool = True
-    ) -> Training:
+    ) -> Self:
         matrix = to_matrix(X, takes_sparse=takes_sparse)
         classes, codes = encode_labels(y)
         check_consistent_length(matrix, codes)

@@ -1,7 +1,5 @@
 """The simulated problems of Cannings (2015). Label 0 is the thesis's class 1."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import cache
 from typing import Any

@@ -1,7 +1,5 @@
 """Fit a projection ensemble on a Dask cluster."""
 
-from __future__ import annotations
-
 import threading
 from collections import defaultdict
 from concurrent.futures import CancelledError

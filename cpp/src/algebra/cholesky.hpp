@@ -15,11 +15,11 @@ struct Cholesky {
   /// Reads the upper triangle of a matrix from gram_matrix or padded_square.
   Cholesky(RowMatrix gram, Job& job);
 
-  [[nodiscard]] Index rank() const { return std::ssize(pivots); }
+  Index rank() const { return std::ssize(pivots); }
   /// Row r gives the r-th orthonormal basis vector as a combination of the vectors.
-  [[nodiscard]] RowMatrix inverse(Job& job) const;
+  RowMatrix inverse(Job& job) const;
   /// Solves G x = b for each column. Vectors that others span get 0.
-  [[nodiscard]] Eigen::MatrixXd solve(Eigen::MatrixXd right_sides) const;
+  Eigen::MatrixXd solve(Eigen::MatrixXd right_sides) const;
 
   /// Row r is column r of L, from entry pivots[r] on.
   RowMatrix upper;

@@ -1,6 +1,5 @@
 #include "data/column_summary.hpp"
 
-#include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
 

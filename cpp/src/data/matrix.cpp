@@ -1,6 +1,5 @@
 #include "data/matrix.hpp"
 
-#include <algorithm>
 #include <cmath>
 #include <numeric>
 
@@ -70,9 +69,8 @@ MatrixView row_range(const MatrixView& X, Index begin, Index end) {
 
 std::vector<double> dense_copy(const MatrixView& X) {
   std::vector<double> copy(X.n_rows * X.n_columns);
-  for (Index i = 0; i < X.n_rows; ++i) {
-    for (Index j = 0; j < X.n_columns; ++j) copy[i * X.n_columns + j] = X.at(i, j);
-  }
+  for (Index i = 0; i < X.n_rows; ++i)
+    for_each_nonzero(X, i, [&](Index j, double value) { copy[i * X.n_columns + j] = value; });
   return copy;
 }
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -32,7 +31,7 @@ void with_values(const MatrixView& X, const Body& body) {
 /// Rows [begin, end) of a view.
 MatrixView row_range(const MatrixView& X, Index begin, Index end);
 
-/// A dense view as row-major doubles.
+/// As row-major doubles.
 std::vector<double> dense_copy(const MatrixView& X);
 
 /// Checks the shape, the sparse structure and every value. `name` is the argument's.

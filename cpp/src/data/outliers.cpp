@@ -1,7 +1,6 @@
 #include "data/outliers.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <limits>
 #include <utility>
@@ -77,7 +76,7 @@ class Inliers {
     }
   }
 
-  [[nodiscard]] std::array<Tail, 2> tails() const {
+  std::array<Tail, 2> tails() const {
     const Index last = std::ssize(runs_) - 1;
     std::array<Tail, 2> result = {{{runs_[low_].value, runs_[std::max<Index>(low_ - 1, 0)].value},
                                    {runs_[high_].value, runs_[std::min(high_ + 1, last)].value}}};
@@ -88,9 +87,7 @@ class Inliers {
 
  private:
   /// Halved, so that it cannot overflow.
-  [[nodiscard]] double distance(Index run) const {
-    return std::abs(runs_[run].value / 2 - median_ / 2);
-  }
+  double distance(Index run) const { return std::abs(runs_[run].value / 2 - median_ / 2); }
 
   const std::vector<Run>& runs_;
   double median_;

@@ -25,7 +25,7 @@ class OwnedMatrix {
   /// As in MatrixView::sparse_rows.
   OwnedMatrix(std::vector<double> values, Rows columns, std::vector<Index> starts, Index n_columns);
 
-  [[nodiscard]] MatrixView view() const { return view_; }
+  MatrixView view() const { return view_; }
 
  private:
   MatrixView view_;

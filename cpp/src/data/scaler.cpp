@@ -5,7 +5,6 @@
 #include <limits>
 
 #include "kernels/dispatch.hpp"
-#include "support/median.hpp"
 
 namespace rpensemble::detail {
 namespace {
@@ -153,11 +152,6 @@ Scaler::Scaler(const Record& record, Index n_columns)
 
 std::shared_ptr<const Scaler> Scaler::read(const Record& record, Index n_columns) {
   return record.shared<Scaler>([&] { return std::make_shared<Scaler>(record, n_columns); });
-}
-
-Scaler Scaler::without_limits() && {
-  drop_limits();
-  return std::move(*this);
 }
 
 Record Scaler::record() const {

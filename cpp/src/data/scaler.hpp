@@ -37,23 +37,23 @@ class Scaler {
   Scaler(const Record& record, Index n_columns);
   /// One for all that refer to this record.
   static std::shared_ptr<const Scaler> read(const Record& record, Index n_columns);
-  [[nodiscard]] Record record() const;
+  Record record() const;
 
-  [[nodiscard]] Index n_columns() const { return n_columns_; }
-  [[nodiscard]] Index n_features() const { return std::ssize(columns_); }
+  Index n_columns() const { return n_columns_; }
+  Index n_features() const { return std::ssize(columns_); }
   /// The column of each feature, ascending.
-  [[nodiscard]] const Rows& columns() const { return columns_; }
+  const Rows& columns() const { return columns_; }
   /// A power of two that divides everything, and keeps unscaled data within the range of floats.
-  [[nodiscard]] double unit() const { return unit_; }
-  [[nodiscard]] bool keeps_gaps() const { return keeps_gaps_; }
+  double unit() const { return unit_; }
+  bool keeps_gaps() const { return keeps_gaps_; }
   /// A typical change in each feature.
-  [[nodiscard]] const std::vector<double>& spreads() const { return spread_; }
+  const std::vector<double>& spreads() const { return spread_; }
 
   /// The same scaling of some of its features, in ascending order.
-  [[nodiscard]] Scaler for_features(std::span<const std::int32_t> features) const;
+  Scaler for_features(std::span<const std::int32_t> features) const;
 
-  /// The same scaling, which leaves outliers as they are.
-  [[nodiscard]] Scaler without_limits() &&;
+  /// From now on it leaves outliers as they are.
+  void drop_limits();
 
   /// Writes rows x features, as floats or doubles.
   template <class T>
@@ -72,7 +72,6 @@ class Scaler {
  private:
   void choose_columns(const std::vector<ColumnSummary>& summaries, Scaling scaling);
   void add_feature(const ColumnSummary& summary, Units units, Index n_rows);
-  void drop_limits();
   void set_factors();
   template <class In, class Out>
   void scale(const In* in, Index in_stride, Index n_rows, Index first, Index count, Out* out,

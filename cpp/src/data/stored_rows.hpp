@@ -15,7 +15,7 @@ class StoredRows {
   StoredRows(const Record& record, Index n_rows, Index n_columns);
   void store(Record& record) const;
 
-  [[nodiscard]] MatrixView view() const { return matrix_.view(); }
+  MatrixView view() const { return matrix_.view(); }
 
  private:
   OwnedMatrix matrix_;

@@ -36,31 +36,28 @@ class Ensemble : public Scorer {
  public:
   explicit Ensemble(EnsembleParts parts, SearchReport search = {});
 
-  [[nodiscard]] const EnsembleParts& parts() const { return parts_; }
+  const EnsembleParts& parts() const { return parts_; }
   /// Empty unless it has just been fitted.
-  [[nodiscard]] const SearchReport& search() const { return search_; }
-  [[nodiscard]] const Base& base() const { return *base_; }
-  [[nodiscard]] const Shape& shape() const { return shape_; }
-  [[nodiscard]] const FeatureSpace& space() const { return *parts_.space; }
+  const SearchReport& search() const { return search_; }
+  const Base& base() const { return *base_; }
+  const Shape& shape() const { return shape_; }
+  const FeatureSpace& space() const { return *parts_.space; }
   /// The rows that the members were fitted to.
-  [[nodiscard]] SortedRows fitted_rows() const { return classes_.sorted_rows(); }
-  [[nodiscard]] Index n_batches() const;
-  [[nodiscard]] std::span<const Member> batch_members(Index number) const;
+  SortedRows fitted_rows() const { return classes_.sorted_rows(); }
+  Index n_batches() const;
+  std::span<const Member> batch_members(Index number) const;
 
-  [[nodiscard]] ScoreKind kind() const override;
-  [[nodiscard]] Reads reads() const override;
-  [[nodiscard]] double nanoseconds() const override;
-  [[nodiscard]] Index rows_per_call() const override {
-    return base_->rows_per_call(classes_.n_rows());
-  }
-  [[nodiscard]] bool thread_safe() const override { return base_->thread_safe(); }
+  ScoreKind kind() const override;
+  Reads reads() const override;
+  double nanoseconds() const override;
+  Index rows_per_call() const override { return base_->rows_per_call(classes_.n_rows()); }
+  bool thread_safe() const override { return base_->thread_safe(); }
   void prepare(Job& job) const override { batches(job); }
   void score(const Tile& tile, const ScoreTable& out, Job& job) const override;
-  [[nodiscard]] std::vector<double> attribute(const Comparison& comparison,
-                                              Job& job) const override;
-  [[nodiscard]] bool knows_slopes() const override { return true; }
-  [[nodiscard]] std::vector<double> slopes(Job& job) const override;
-  [[nodiscard]] Record record() const override { return ensemble_record(parts_); }
+  std::vector<double> attribute(const Comparison& comparison, Job& job) const override;
+  bool knows_slopes() const override { return true; }
+  std::vector<double> slopes(Job& job) const override;
+  Record record() const override { return ensemble_record(parts_); }
 
  private:
   /// Members in lanes, ready for new rows.
@@ -79,7 +76,7 @@ class Ensemble : public Scorer {
     Buffer<float> inputs;
   };
 
-  [[nodiscard]] Index n_coefficient_rows() const;
+  Index n_coefficient_rows() const;
   const std::vector<Batch>& batches(Job& job) const;
   void unpack(Index number, const Buffer<float>& remainder_map, Batch& batch,
               CoefficientDrawer& drawer) const;

@@ -1,6 +1,5 @@
 // An ensemble to and from its record. Each list holds the members' values end to end.
 #include <algorithm>
-#include <numeric>
 
 #include "ensemble/ensemble.hpp"
 

@@ -2,8 +2,6 @@
 
 #include <Eigen/Core>
 #include <algorithm>
-#include <cmath>
-#include <numeric>
 
 #include "ensemble/member_batch.hpp"
 #include "ensemble/output_sum.hpp"

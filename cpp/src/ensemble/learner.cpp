@@ -29,8 +29,8 @@ class GivenEnsemble : public Learner {
  public:
   explicit GivenEnsemble(EnsembleSettings settings) : settings_(std::move(settings)) {}
 
-  [[nodiscard]] bool thread_safe() const override { return !settings_.member.base.custom; }
-  [[nodiscard]] LearnerFit cross_fit(const TrainingSet& set, Draw draw, Job& job) const override {
+  bool thread_safe() const override { return !settings_.member.base.custom; }
+  LearnerFit cross_fit(const TrainingSet& set, Draw draw, Job& job) const override {
     EnsembleSettings settings = settings_;
     if (draw.effort != 1)
       settings.n_blocks = count_blocks(settings.n_blocks, draw.effort, set.problem);
@@ -68,14 +68,14 @@ class SizedEnsemble : public Learner {
     if (!base_->searches_neighbors()) settings_.most_left_out_sets = 4;
   }
 
-  [[nodiscard]] bool supports(const Task& task) const override {
+  bool supports(const Task& task) const override {
     // With more features, the exact learners see all that dense projections would.
     constexpr Index kMostForDense = 400;
     return task.problem.n_rows() >= fewest_rows_ &&
            (!dense_ || (!task.sparse && task.n_features <= kMostForDense));
   }
 
-  [[nodiscard]] Cost cost(const Task& task) const override {
+  Cost cost(const Task& task) const override {
     const auto d = static_cast<double>(dimension(task.problem, task.n_features));
     const double of_candidate = base_->searches_neighbors() ? 40 + 2 * d : 3 + d * (d + 6) / 5;
     const Index n_candidates =
@@ -83,7 +83,7 @@ class SizedEnsemble : public Learner {
     return {static_cast<double>(n_candidates) * of_candidate, base_->searches_neighbors()};
   }
 
-  [[nodiscard]] LearnerFit cross_fit(const TrainingSet& set, Draw draw, Job& job) const override {
+  LearnerFit cross_fit(const TrainingSet& set, Draw draw, Job& job) const override {
     constexpr double kRowsForAllBlocks = 20'000;
     const Problem& problem = set.problem;
     EnsembleSettings settings = settings_;
@@ -99,7 +99,7 @@ class SizedEnsemble : public Learner {
   }
 
  private:
-  [[nodiscard]] Index dimension(const Problem& problem, Index n_features) const {
+  Index dimension(const Problem& problem, Index n_features) const {
     const Index n = problem.n_rows();
     // An unselected ensemble of large LDAs acts like a ridge penalty with d degrees of freedom.
     const double wanted =

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vector>
-
 #include "ensemble/settings.hpp"
 
 namespace rpensemble::detail {

@@ -29,8 +29,8 @@ struct Entrant : Winner {
   float least_loss = 0;
 
   /// The first candidate wins a tie.
-  [[nodiscard]] std::pair<float, Index> at_best() const { return {least_loss, candidate}; }
-  [[nodiscard]] std::pair<float, Index> at_worst() const { return {loss, candidate}; }
+  std::pair<float, Index> at_best() const { return {least_loss, candidate}; }
+  std::pair<float, Index> at_worst() const { return {loss, candidate}; }
 };
 
 /// The rows of each stage. The last has all.
@@ -56,7 +56,7 @@ class Race {
         sizes_(stage_sizes(search.rows(0).n_rows(), search.block_size())),
         scratches_(job.n_threads()) {}
 
-  [[nodiscard]] bool saves_time() const {
+  bool saves_time() const {
     if (!search_.base().searches_neighbors()) return false;
     const Index size = search_.block_size();
     return sizes_.size() > 1 ||
@@ -85,7 +85,7 @@ class Race {
  private:
   using Batch = std::span<Entrant* const>;
 
-  [[nodiscard]] const SelectionRows& stage_rows(Index split) const {
+  const SelectionRows& stage_rows(Index split) const {
     return samples_.empty() ? search_.rows(split) : samples_[split];
   }
 

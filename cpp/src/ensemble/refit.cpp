@@ -85,8 +85,8 @@ class Refitter {
   }
 
  private:
-  [[nodiscard]] Index split_of(const Batch& batch) const { return batch[0] % problem_.n_splits(); }
-  [[nodiscard]] SortedRows training_rows(const Layout& layout) const {
+  Index split_of(const Batch& batch) const { return batch[0] % problem_.n_splits(); }
+  SortedRows training_rows(const Layout& layout) const {
     return layout.on_training_rows(search_.settings().error == ErrorEstimate::leave_one_out);
   }
 

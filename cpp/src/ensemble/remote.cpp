@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "ensemble/search.hpp"
 #include "format/archive.hpp"
 #include "format/encoding.hpp"
 

@@ -30,7 +30,7 @@ struct Request {
   /// Checks that it was made by this release, and for these rows.
   static Request read(std::string_view bytes, const DistinctRows& rows);
   /// Returns the answers of all its parts.
-  [[nodiscard]] std::vector<std::string> send(Job& job) const;
+  std::vector<std::string> send(Job& job) const;
 
   Kind kind = Kind::blocks;
   Index n_rows = 0;

@@ -1,7 +1,6 @@
 #include "ensemble/search.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <mutex>
 #include <utility>
 

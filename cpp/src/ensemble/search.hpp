@@ -1,7 +1,6 @@
 // Block selection: the best of each block of candidate projections.
 #pragma once
 
-#include <limits>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -32,10 +31,10 @@ class SelectionRows {
   SelectionRows(const Rows& rows, const Problem& problem, const EnsembleSettings& settings,
                 Index most_rows, Key key);
 
-  [[nodiscard]] const Layout& layout() const { return layout_; }
-  [[nodiscard]] Index n_rows() const { return layout_.n_train() + layout_.n_test(); }
-  [[nodiscard]] SortedRows sorted_rows() const;
-  [[nodiscard]] double error_rate(float loss) const;
+  const Layout& layout() const { return layout_; }
+  Index n_rows() const { return layout_.n_train() + layout_.n_test(); }
+  SortedRows sorted_rows() const;
+  double error_rate(float loss) const;
 
  private:
   Layout layout_;
@@ -50,28 +49,28 @@ class Search {
   Search(const Features& features, const Problem& problem, const EnsembleSettings& settings,
          Job& job, Candidates candidates = Candidates::drawn);
 
-  [[nodiscard]] const Problem& problem() const { return problem_; }
-  [[nodiscard]] const Features& features() const { return features_; }
-  [[nodiscard]] const Design& design() const { return design_; }
-  [[nodiscard]] const EnsembleSettings& settings() const { return settings_; }
-  [[nodiscard]] const Base& base() const { return *base_; }
-  [[nodiscard]] const Shape& shape() const { return shape_; }
-  [[nodiscard]] const SelectionRows& rows(Index split) const { return rows_[split]; }
+  const Problem& problem() const { return problem_; }
+  const Features& features() const { return features_; }
+  const Design& design() const { return design_; }
+  const EnsembleSettings& settings() const { return settings_; }
+  const Base& base() const { return *base_; }
+  const Shape& shape() const { return shape_; }
+  const SelectionRows& rows(Index split) const { return rows_[split]; }
   /// About so many of those rows. A larger sample contains a smaller one.
-  [[nodiscard]] SelectionRows sample(Index split, Index most_rows) const;
+  SelectionRows sample(Index split, Index most_rows) const;
   /// At least one for each split, so that every row gets held-out votes.
-  [[nodiscard]] Index n_blocks() const { return n_blocks_; }
-  [[nodiscard]] Index block_size() const { return block_size_; }
+  Index n_blocks() const { return n_blocks_; }
+  Index block_size() const { return block_size_; }
   /// A rough cost of one candidate on so many rows.
-  [[nodiscard]] double nanoseconds(Index n_rows) const;
+  double nanoseconds(Index n_rows) const;
   /// For a loop over so many such candidates.
-  [[nodiscard]] Sharing sharing(Index n_candidates, Index n_rows) const;
+  Sharing sharing(Index n_candidates, Index n_rows) const;
 
   /// Puts a candidate in a lane. It depends on nothing but these numbers and the ensemble's key.
   void draw(const Round& round, Index block, Index candidate, Index lane, Draws& draws) const;
 
   /// The winners of blocks [first, end), the first candidate on a tie.
-  [[nodiscard]] std::vector<Winner> run(const Round& round, Index first, Index end, Job& job) const;
+  std::vector<Winner> run(const Round& round, Index first, Index end, Job& job) const;
 
   /// The candidates in scratch.draws.
   Scores score(const SelectionRows& rows, const std::optional<LinearShortcut>& shortcut,

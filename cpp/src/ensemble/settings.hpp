@@ -20,7 +20,7 @@ constexpr Index kMostNeighbors = 10'000;
 /// What the members of an ensemble have in common.
 struct MemberSpec {
   /// The sampler's shape, less any orthonormalising that the base would not notice.
-  [[nodiscard]] Shape shape(const Base& made) const {
+  Shape shape(const Base& made) const {
     Shape result = find_sampler(projection).shape(base.d, n_active);
     result.orthonormal = result.orthonormal && made.needs_metric();
     return result;

@@ -22,12 +22,10 @@ class SlopeSum {
         slopes_(n_inputs_ * lanes() * width_),
         sums_(n_rows_ * width_) {}
 
-  [[nodiscard]] Index width() const { return width_; }
-  [[nodiscard]] Buffer<float>& sums() { return sums_; }
+  Index width() const { return width_; }
+  Buffer<float>& sums() { return sums_; }
   /// To be set for every member of a batch.
-  [[nodiscard]] float* slopes(Index input, Index lane) {
-    return &slopes_[(input * lanes() + lane) * width_];
-  }
+  float* slopes(Index input, Index lane) { return &slopes_[(input * lanes() + lane) * width_]; }
 
   /// `coefficients` has a row of inputs, in lanes, for each coordinate or each feature of the
   /// support. Null means that the inputs are those features.

@@ -22,7 +22,7 @@ class BoundedReader : public Reader {
  public:
   explicit BoundedReader(std::istream& stream) : Reader(stream), stream_(stream) {}
 
-  [[nodiscard]] std::uint64_t bytes_left() const {
+  std::uint64_t bytes_left() const {
     return static_cast<std::uint64_t>(std::max<std::streamsize>(0, stream_.rdbuf()->in_avail()));
   }
 

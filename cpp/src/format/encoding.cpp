@@ -1,7 +1,6 @@
 #include "format/encoding.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <limits>
 
 #include "format/archive.hpp"
@@ -42,7 +41,7 @@ class Encoder {
     return number;
   }
 
-  [[nodiscard]] std::string bytes() const {
+  std::string bytes() const {
     return write_bytes([&](Writer& out) { out(records_); });
   }
 

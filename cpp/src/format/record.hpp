@@ -22,12 +22,12 @@ class Record {
 
   explicit Record(std::string kind);
 
-  [[nodiscard]] const std::string& kind() const { return kind_; }
-  [[nodiscard]] const Fields& fields() const { return fields_; }
-  [[nodiscard]] bool has(std::string_view name) const { return fields_.contains(name); }
+  const std::string& kind() const { return kind_; }
+  const Fields& fields() const { return fields_; }
+  bool has(std::string_view name) const { return fields_.contains(name); }
 
   template <class Item>
-  [[nodiscard]] bool holds(std::string_view name) const {
+  bool holds(std::string_view name) const {
     return std::holds_alternative<std::vector<Item>>(field(name));
   }
 
@@ -56,7 +56,7 @@ class Record {
 
   /// A list of any length. Whole numbers have to fit T.
   template <class T, class List = std::vector<T>>
-  [[nodiscard]] List list(std::string_view name) const {
+  List list(std::string_view name) const {
     return std::visit(
         [&]<class Item>(const std::vector<Item>& items) -> List {
           if constexpr (std::is_integral_v<T> && std::is_same_v<Item, Index>) {
@@ -73,7 +73,7 @@ class Record {
   }
 
   template <class T, class List = std::vector<T>>
-  [[nodiscard]] List list(std::string_view name, Index size) const {
+  List list(std::string_view name, Index size) const {
     List items = list<T, List>(name);
     if (std::ssize(items) == 1 && may_repeat(name)) return List(size, items[0]);
     require_stored(std::ssize(items) == size, name);
@@ -81,13 +81,13 @@ class Record {
   }
 
   template <class T>
-  [[nodiscard]] T value(std::string_view name) const {
+  T value(std::string_view name) const {
     return list<T>(name, 1)[0];
   }
 
   /// A whole number or an enumerator, from `lowest` to `highest`.
   template <class T>
-  [[nodiscard]] T between(std::string_view name, T lowest, T highest) const {
+  T between(std::string_view name, T lowest, T highest) const {
     const auto number = value<Index>(name);
     require_stored(static_cast<Index>(lowest) <= number && number <= static_cast<Index>(highest),
                    name);
@@ -96,15 +96,15 @@ class Record {
 
   /// The enumerator whose name the field holds.
   template <class T, class Names>
-  [[nodiscard]] T choice(std::string_view name, const Names& names) const {
+  T choice(std::string_view name, const Names& names) const {
     const auto place = std::ranges::find(names, value<std::string>(name));
     require_stored(place != names.end(), name);
     return static_cast<T>(place - names.begin());
   }
 
-  [[nodiscard]] const Children& children(std::string_view name) const;
+  const Children& children(std::string_view name) const;
   /// The only child, which has to be of this kind if one is given.
-  [[nodiscard]] const Record& child(std::string_view name, std::string_view kind = {}) const;
+  const Record& child(std::string_view name, std::string_view kind = {}) const;
 
   /// What `make` builds from this record, built once however many records refer to it.
   template <class T, class Make>
@@ -130,8 +130,8 @@ class Record {
   template <class Item>
   using Stored = decltype(stored(std::declval<Item>()));
 
-  [[nodiscard]] const Field& field(std::string_view name) const;
-  [[nodiscard]] bool may_repeat(std::string_view name) const;
+  const Field& field(std::string_view name) const;
+  bool may_repeat(std::string_view name) const;
 
   std::string kind_;
   /// The kind's fields in the schema.

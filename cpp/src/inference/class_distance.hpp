@@ -24,10 +24,10 @@ class ClassDistance {
 
   ClassDistance(const TrainingSet& set, Index split, Weights weights, Job& job);
 
-  [[nodiscard]] const Rows& features() const { return features_; }
+  const Rows& features() const { return features_; }
   /// Some rows of the set's features, with only those that are read.
-  [[nodiscard]] RowMatrix read(const Features& all, const Rows& rows, Job& job) const;
-  [[nodiscard]] std::vector<Measure> measure(RowMatrix rows) const;
+  RowMatrix read(const Features& all, const Rows& rows, Job& job) const;
+  std::vector<Measure> measure(RowMatrix rows) const;
 
  private:
   void scale(RowMatrix& rows) const;

@@ -1,7 +1,6 @@
 #include "inference/contrasts.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <numeric>
 

@@ -14,7 +14,7 @@ class Histogram {
   void add(float statistic) { ++counts_[bin_of(statistic)]; }
   void add(const Histogram& other);
   /// For each statistic, how many of those added are as large, or nearly so.
-  [[nodiscard]] std::vector<double> n_reaching(std::span<const float> statistics) const;
+  std::vector<double> n_reaching(std::span<const float> statistics) const;
 
  private:
   static constexpr Index kBins = 16'384;
@@ -37,7 +37,7 @@ class Contrasts {
 
   /// Takes from each value but NaN its stratum's mean. Returns whether there are several strata.
   bool align(std::span<double> by_row) const;
-  [[nodiscard]] Index n_permutations() const { return n_labelings_ - kStatistics; }
+  Index n_permutations() const { return n_labelings_ - kStatistics; }
   /// Tests `count` adjacent columns of a value for each row, and gives columns x kStatistics. With
   /// `permuted`, the statistics under the true outcomes and every permutation are added to it. A
   /// row's variance is taken to be at least `least_variance`.

@@ -3,7 +3,6 @@
 
 #include "data/column_summary.hpp"
 #include "inference/signature.hpp"
-#include "support/median.hpp"
 
 namespace rpensemble::detail {
 namespace {

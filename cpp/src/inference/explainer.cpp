@@ -57,9 +57,7 @@ Explainer::Explainer(const Predictor& predictor, Job& job)
   const Reference& reference = *predictor.stack().reference;
   const Index p = reference.rows.view().n_columns;
   if (p <= kMostColumnsSampled) {
-    short_backgrounds_ = OwnedMatrix::of_columns(
-        OwnedMatrix(reference.rows.view(), reference.in_proportion(kSampledBackgrounds)).view(),
-        numbers_below(p));
+    short_backgrounds_ = {reference.rows.view(), reference.in_proportion(kSampledBackgrounds)};
     return;
   }
   n_backgrounds_ =
@@ -134,10 +132,8 @@ std::vector<double> Explainer::explain(const MatrixView& row, const double* pred
   std::vector<double> values(row.n_columns * base.size());
   Eigen::Map<Table> by_column(values.data(), row.n_columns, std::ssize(base));
   if (short_backgrounds_) {
-    const OwnedMatrix dense = OwnedMatrix::of_columns(row, numbers_below(row.n_columns));
-    by_column = outputs_of(Table::Map(
-        sample_shapley_values(predictor_, dense.view(), short_backgrounds_->view(), job).data(),
-        row.n_columns, n_outputs));
+    const auto sampled = sample_shapley_values(predictor_, row, short_backgrounds_->view(), job);
+    by_column = outputs_of(Table::Map(sampled.data(), row.n_columns, n_outputs));
   } else {
     add_families(row, by_column, job);
   }

@@ -15,11 +15,11 @@ class Explainer {
   Explainer(const Predictor& predictor, Job& job);
 
   /// As in Explanation.
-  [[nodiscard]] std::vector<double> base_values() const;
+  std::vector<double> base_values() const;
   /// columns x outputs, for one row with this prediction. With `unknown_gaps`, its missing
   /// cells have no part.
-  [[nodiscard]] std::vector<double> explain(const MatrixView& row, const double* prediction,
-                                            bool unknown_gaps, Job& job) const;
+  std::vector<double> explain(const MatrixView& row, const double* prediction, bool unknown_gaps,
+                              Job& job) const;
 
  private:
   using Table = Eigen::Array<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
@@ -30,11 +30,11 @@ class Explainer {
     Table evidence;
   };
 
-  [[nodiscard]] Reaction react(const Predictor::Branch& branch, Index family, const float* rows,
-                               Index n, Job& job) const;
+  Reaction react(const Predictor::Branch& branch, Index family, const float* rows, Index n,
+                 Job& job) const;
   /// Adds to columns x outputs.
   void add_families(const MatrixView& row, Eigen::Ref<Table> by_column, Job& job) const;
-  [[nodiscard]] static Table outputs_of(const Table& by_output);
+  static Table outputs_of(const Table& by_output);
 
   const Predictor& predictor_;
   Index n_backgrounds_ = 0;
@@ -46,7 +46,7 @@ class Explainer {
   std::vector<Reaction> reactions_;
 };
 
-/// Shapley values as columns x outputs, for a dense row. From each background, the
+/// Shapley values as columns x outputs, for one row. From each background, the
 /// columns take the row's values in one random order and in its reverse. That costs two predictions
 /// for each column and background, so it suits only short rows.
 std::vector<double> sample_shapley_values(const Predictor& predictor, const MatrixView& row,

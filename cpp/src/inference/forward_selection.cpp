@@ -14,6 +14,7 @@ constexpr Index kShortlist = 200;
 /// Further columns of a large panel are taken by their importance alone.
 constexpr Index kMostSteps = 100;
 constexpr Index kMostRowsUsed = 2000;
+/// These three are judgements, and bench/panels.py measures the panels that they give.
 constexpr double kSelectionPenalty = 0.1;
 constexpr double kImportancePower = 0.75;
 /// Every column is credited with so many times the gain of noise, so that one whose signal is not

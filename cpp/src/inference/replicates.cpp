@@ -3,7 +3,6 @@
 #include <numbers>
 
 #include "neighbors/neighborhood.hpp"
-#include "support/median.hpp"
 
 namespace rpensemble::detail {
 namespace {

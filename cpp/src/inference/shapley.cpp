@@ -9,6 +9,7 @@ std::vector<double> sample_shapley_values(const Predictor& predictor, const Matr
                                           const MatrixView& backgrounds, Job& job) {
   const Index p = row.n_columns;
   const Index n_walks = 2 * backgrounds.n_rows;
+  const std::vector<double> values_of_row = dense_copy(row);
   std::vector<double> steps;
   Rows changed;
   Rows order = numbers_below(p);
@@ -18,7 +19,7 @@ std::vector<double> sample_shapley_values(const Predictor& predictor, const Matr
     std::vector<double> cells = dense_copy(row_range(backgrounds, walk / 2, walk / 2 + 1));
     append(steps, cells);
     for (const auto column : order) {
-      cells[column] = row.at(0, column);
+      cells[column] = values_of_row[column];
       append(steps, cells);
       changed.push_back(column);
     }

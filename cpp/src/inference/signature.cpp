@@ -3,8 +3,6 @@
 #include "inference/signature.hpp"
 
 #include <algorithm>
-#include <array>
-#include <numeric>
 #include <unsupported/Eigen/SpecialFunctions>
 
 #include "data/column_summary.hpp"
@@ -77,7 +75,7 @@ class FeatureTests {
 
   /// A permuted statistic of any feature counts, so these are uniform on average over the
   /// features, which is all that the procedure needs. Few rows still give small values.
-  [[nodiscard]] std::vector<double> p_values() const {
+  std::vector<double> p_values() const {
     const auto n_draws = static_cast<double>((contrasts_.n_permutations() + 1) * p_);
     const std::vector<double> of_shift = permuted_shifts_.n_reaching(shifts_);
     const std::vector<double> of_spread = permuted_spreads_.n_reaching(spreads_);
@@ -89,11 +87,11 @@ class FeatureTests {
     return result;
   }
 
-  [[nodiscard]] double effect(Index feature, Index k) const {
+  double effect(Index feature, Index k) const {
     return effects_[feature * study_.levels().count() + k];
   }
 
-  [[nodiscard]] std::vector<double> stability(Index n_kept) const {
+  std::vector<double> stability(Index n_kept) const {
     std::vector<double> shares(p_);
     Rows order = numbers_below(p_);
     for (Index half = 0; half < Contrasts::kHalfSamples; ++half) {

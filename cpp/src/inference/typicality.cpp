@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "support/median.hpp"
-
 namespace rpensemble::detail {
 namespace {
 
@@ -46,9 +44,8 @@ std::shared_ptr<const Transform> leading_transform(const Stack& stack) {
 /// Standard scores of evenly spread columns, in which an outlier stays one.
 std::shared_ptr<const Transform> plain_transform(const Stack& stack, Job& job) {
   const MatrixView rows = stack.reference->rows.view();
-  const Scaler scaler =
-      Scaler(summarise_columns(rows, Scaling::standard, job), Scaling::standard, rows.n_rows)
-          .without_limits();
+  Scaler scaler(summarise_columns(rows, Scaling::standard, job), Scaling::standard, rows.n_rows);
+  scaler.drop_limits();
   if (scaler.n_features() == 0) return leading_transform(stack);
   const Rows features = evenly_below(scaler.n_features(), ClassDistance::kMostFeatures);
   return std::make_shared<Transform>(

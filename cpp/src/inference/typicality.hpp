@@ -15,9 +15,8 @@ class Typicality {
   Typicality(const Stack& stack, Job& job);
 
   /// For rows with these predictions.
-  [[nodiscard]] std::vector<double> p_values(const MatrixView& X,
-                                             const std::vector<double>& predictions,
-                                             Job& job) const;
+  std::vector<double> p_values(const MatrixView& X, const std::vector<double>& predictions,
+                               Job& job) const;
 
  private:
   static constexpr Index kSigns = 6;
@@ -31,9 +30,9 @@ class Typicality {
   std::vector<ClassDistance::Measure> add_view(const Reference& reference, const Problem& problem,
                                                std::shared_ptr<const Transform> transform,
                                                ClassDistance::Weights weights, Job& job);
-  [[nodiscard]] RowMatrix outputs_of(const double* predictions, Index n, Index width) const;
-  [[nodiscard]] double oddness(const Eigen::Matrix<double, 1, kSigns>& signs) const;
-  [[nodiscard]] double p_value(double oddness) const;
+  RowMatrix outputs_of(const double* predictions, Index n, Index width) const;
+  double oddness(const Eigen::Matrix<double, 1, kSigns>& signs) const;
+  double p_value(double oddness) const;
 
   SharedResponse response_;
   std::vector<View> views_;

@@ -78,7 +78,7 @@ class Collector {
   }
 
   /// Points further than this are not needed.
-  [[nodiscard]] double bound() const { return bound_; }
+  double bound() const { return bound_; }
 
   RP_INLINE void offer(Doubles distances, Index first_point) {
     if (found_.penalties != nullptr) distances += load<Doubles>(found_.penalties + first_point);

@@ -82,7 +82,7 @@ class Gaussians {
     }
   }
 
-  [[nodiscard]] unsigned ill_conditioned() const { return ill_conditioned_; }
+  unsigned ill_conditioned() const { return ill_conditioned_; }
 
   void export_parameters(float* out) const {
     const auto put = [&](V value) {
@@ -114,17 +114,15 @@ class Gaussians {
       counts_[k] = sample_.fit_starts[k + 1] - sample_.fit_starts[k];
     }
   }
-  [[nodiscard]] Index count(Index k) const { return counts_[k]; }
+  Index count(Index k) const { return counts_[k]; }
   /// A factor, its shifts and the constant of the log density.
-  [[nodiscard]] V* class_model(Index k) const { return classes_ + k * quadratic_size(d_); }
+  V* class_model(Index k) const { return classes_ + k * quadratic_size(d_); }
   /// The degrees of freedom that a class too small for its own covariance takes from the pool.
-  [[nodiscard]] Index borrowed(Index k) const {
+  Index borrowed(Index k) const {
     if (least_degrees_ > 0) return max<Index>(least_degrees_ - max<Index>(count(k) - 1, 0), 0);
     return count(k) - (leaves_one_out_ ? 1 : 0) <= d_ ? d_ + 1 : 0;
   }
-  [[nodiscard]] Index class_degrees(Index k) const {
-    return max<Index>(count(k) - 1, 0) + borrowed(k);
-  }
+  Index class_degrees(Index k) const { return max<Index>(count(k) - 1, 0) + borrowed(k); }
 
   void add_test_loss(const Loss& loss) {
     const Index* starts = sample_.test_starts;
@@ -165,7 +163,7 @@ class Gaussians {
     }
   }
 
-  [[nodiscard]] Index class_of(Index row) const {
+  Index class_of(Index row) const {
     Index k = 0;
     while (sample_.fit_starts[k + 1] <= row) ++k;
     return k;
@@ -307,11 +305,11 @@ class Gaussians {
   }
 
   /// 1 - c h, kept off zero: a row that alone spans a direction is very far from the rest.
-  [[nodiscard]] RP_INLINE V remaining(V c, V h) const {
+  RP_INLINE V remaining(V c, V h) const {
     return max(fma(-c, h, splat<V>(1)), splat<V>(kIsDouble<V> ? 1e-12 : 1e-6));
   }
 
-  [[nodiscard]] V inflation(Index truth) const {
+  V inflation(Index truth) const {
     return splat<V>(count(truth)) / splat<V>(max<Index>(count(truth) - 1, 1));
   }
 

@@ -53,24 +53,22 @@ class KnnBounder {
 
   static Index length(Index largest_k) { return list_size(largest_k / 2 + 1); }
 
-  [[nodiscard]] Index class_size(Index label) const {
+  Index class_size(Index label) const {
     return sample_.fit_starts[label + 1] - sample_.fit_starts[label];
   }
-  [[nodiscard]] Index padded_size(Index label) const {
-    return (class_size(label) + kTile - 1) / kTile * kTile;
-  }
-  [[nodiscard]] Index class_at(Index point) const { return point < starts_[1] ? 0 : 1; }
-  [[nodiscard]] Index square_side(Index point) const {
+  Index padded_size(Index label) const { return (class_size(label) + kTile - 1) / kTile * kTile; }
+  Index class_at(Index point) const { return point < starts_[1] ? 0 : 1; }
+  Index square_side(Index point) const {
     return min(kSquare, starts_[class_at(point) + 1] - point);
   }
   /// The nearest of a class to an even point, and in the high halves to the point after it.
-  [[nodiscard]] Shorts* list(Index point, Index label) const {
+  Shorts* list(Index point, Index label) const {
     return lists_ + (label * starts_[2] + point) / 2 * length_;
   }
 
   /// Each point is its centred and scaled coordinates, and then its half of the key's constant
   /// terms. Returns the lanes in which the exact distances neither overflow nor underflow.
-  [[nodiscard]] Ints place_points() const {
+  Ints place_points() const {
     const Index d = task_.d;
     const Index n = sample_.fit_starts[2];
     const auto* z = reinterpret_cast<const Floats*>(task_.z);

@@ -56,7 +56,7 @@ class LaneSearcher {
   }
 
  private:
-  [[nodiscard]] Floats* votes(Index k_index, Index query) const {
+  Floats* votes(Index k_index, Index query) const {
     return reinterpret_cast<Floats*>(search_.votes) +
            (k_index * search_.n_queries + first_ + query) * n_classes_;
   }
@@ -155,13 +155,13 @@ class LaneSearcher {
     }
   }
 
-  [[nodiscard]] Ints* class_list(Index query, Index label, Index size) const {
+  Ints* class_list(Index query, Index label, Index size) const {
     return class_lists_ + (label * search_.n_queries + query) * size;
   }
 
   /// Among 2 m - 1 neighbours, the class whose m-th nearest row is nearer has the majority.
   /// Returns false if those two are tied in some lane.
-  [[nodiscard]] bool settle_majority() const {
+  bool settle_majority() const {
     const Index size = list_size(largest_k_ / 2 + 1);
     Ints tied = {};
     for (Index q = 0; q < n_queries_; ++q) {

@@ -104,7 +104,7 @@ struct KernelVisitor {
   /// Kept apart, so that leaving out a row's own kernel cancels no digits.
   Doubles coincident = {};
 
-  [[nodiscard]] double bound() const { return nearest + kReach; }
+  double bound() const { return nearest + kReach; }
 
   RP_INLINE void leaf(Index first, Doubles (&distances)[kLeafVectors]) {
     Doubles lowest = splat<Doubles>(kInfinity);

@@ -23,7 +23,7 @@ class Settings {
     using Stored = std::conditional_t<std::is_arithmetic_v<T>, double, std::string>;
     return entry ? static_cast<T>(std::get<Stored>(entry.mapped())) : otherwise;
   }
-  [[nodiscard]] bool all_taken() const { return left_.empty(); }
+  bool all_taken() const { return left_.empty(); }
 
  private:
   Values left_;
@@ -59,23 +59,21 @@ class Learner {
  public:
   virtual ~Learner() = default;
 
-  [[nodiscard]] virtual bool supports(const Task& task) const { return !task.sparse; }
-  [[nodiscard]] virtual Cost cost(const Task& /*task*/) const { return {}; }
-  [[nodiscard]] virtual bool thread_safe() const { return true; }
+  virtual bool supports(const Task& task) const { return !task.sparse; }
+  virtual Cost cost(const Task& /*task*/) const { return {}; }
+  virtual bool thread_safe() const { return true; }
   /// Fits to all the rows, and scores each split's test rows by a fit to its training rows.
-  [[nodiscard]] virtual LearnerFit cross_fit(const TrainingSet& set, Draw draw, Job& job) const = 0;
+  virtual LearnerFit cross_fit(const TrainingSet& set, Draw draw, Job& job) const = 0;
 };
 
 /// A learner that leaves the loop over the splits to this class, as most do.
 class PlainLearner : public Learner {
  public:
   /// To TrainingSet::training_rows of this split.
-  [[nodiscard]] virtual SharedScorer fit(const TrainingSet& set, Index split, Key key,
-                                         Job& job) const = 0;
+  virtual SharedScorer fit(const TrainingSet& set, Index split, Key key, Job& job) const = 0;
   /// Of a split's test rows. A learner may know a quicker way than through its scorer.
-  [[nodiscard]] virtual RowMatrix held_out_scores(const TrainingSet& set, Index split, Key key,
-                                                  Job& job) const;
-  [[nodiscard]] LearnerFit cross_fit(const TrainingSet& set, Draw draw, Job& job) const final;
+  virtual RowMatrix held_out_scores(const TrainingSet& set, Index split, Key key, Job& job) const;
+  LearnerFit cross_fit(const TrainingSet& set, Draw draw, Job& job) const final;
 };
 
 using SharedLearner = std::shared_ptr<const Learner>;

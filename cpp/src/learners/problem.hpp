@@ -14,10 +14,10 @@ struct Problem {
     if (splits.empty()) splits = {{numbers_below(n_rows()), {}}};
   }
 
-  [[nodiscard]] Index n_rows() const { return study.n_rows(); }
-  [[nodiscard]] Index n_outputs() const { return study.outcome().n_outputs(); }
-  [[nodiscard]] Index n_splits() const { return std::ssize(splits); }
-  [[nodiscard]] bool cross_fitted() const { return !splits[0].test.empty(); }
+  Index n_rows() const { return study.n_rows(); }
+  Index n_outputs() const { return study.outcome().n_outputs(); }
+  Index n_splits() const { return std::ssize(splits); }
+  bool cross_fitted() const { return !splits[0].test.empty(); }
   /// Sets `reference` to at most about so many rows.
   void choose_reference(Index most, Key seed) {
     reference = study.sample(numbers_below(n_rows()), most, derive(seed, Stream::reference));
@@ -43,11 +43,11 @@ struct HeldOut {
     for (const Index row : rows) weights[row] += weight;
   }
   /// The rows that have scores.
-  [[nodiscard]] Rows covered() const {
+  Rows covered() const {
     return numbers_where(std::ssize(weights), [&](Index row) { return weights[row] > 0; });
   }
   /// Of some of those.
-  [[nodiscard]] RowMatrix scores(const Rows& rows) const {
+  RowMatrix scores(const Rows& rows) const {
     const Index n = std::ssize(weights);
     const auto sums = RowMatrix::Map(totals.data(), n, std::ssize(totals) / n);
     return sums(rows, kAll).array().colwise() / as_array(weights)(rows);

@@ -13,7 +13,7 @@ struct Products {
   Index n_rows;
   const ReferenceFeatures& reference;
 
-  [[nodiscard]] const float* row(Index i) const { return values + i * reference.stride; }
+  const float* row(Index i) const { return values + i * reference.stride; }
 };
 
 class ProductScorer : public Scorer {
@@ -25,13 +25,13 @@ class ProductScorer : public Scorer {
   virtual void evaluate(const Products& products, const ScoreTable& out) const = 0;
   /// For the first row: the slopes of each output in its products and, in a last column, in
   /// its square.
-  [[nodiscard]] virtual Eigen::MatrixXd gradients(const Products& products) const = 0;
+  virtual Eigen::MatrixXd gradients(const Products& products) const = 0;
 
-  [[nodiscard]] Reads reads() const final { return {.products = true}; }
-  [[nodiscard]] double nanoseconds() const final;
+  Reads reads() const final { return {.products = true}; }
+  double nanoseconds() const final;
   void score(const Tile& tile, const ScoreTable& out, Job& job) const final;
   /// By integrating the gradient along the line from each background to the row.
-  [[nodiscard]] std::vector<double> attribute(const Comparison& comparison, Job& job) const final;
+  std::vector<double> attribute(const Comparison& comparison, Job& job) const final;
 
  protected:
   ScorerShape shape_;

@@ -22,7 +22,7 @@ struct ReferenceFeatures {
   /// features x stride
   const float* columns = nullptr;
   std::vector<float> mean_squares;
-  /// What `columns` points into, if nothing else keeps it.
+  /// What `columns` points into.
   std::shared_ptr<const void> storage;
 };
 
@@ -38,7 +38,7 @@ struct Reads {
 
 /// Transformed new rows, in the layouts that were asked for.
 struct Tile {
-  [[nodiscard]] const float* column(Index feature) const {
+  const float* column(Index feature) const {
     return columns + (places != nullptr ? places[feature] : feature) * stride;
   }
 
@@ -60,7 +60,7 @@ struct Tile {
 
 /// Where the score of row i for output k goes: values[i * stride + k].
 struct ScoreTable {
-  [[nodiscard]] double* row(Index i) const { return values + i * stride; }
+  double* row(Index i) const { return values + i * stride; }
 
   double* values;
   Index stride;
@@ -68,7 +68,7 @@ struct ScoreTable {
 
 /// A transformed row, and those that stand for knowing nothing of it.
 struct Comparison {
-  [[nodiscard]] const float* background(Index i) const { return backgrounds + i * n_features; }
+  const float* background(Index i) const { return backgrounds + i * n_features; }
 
   const float* row;
   const float* backgrounds;
@@ -89,13 +89,13 @@ class Scorer {
  public:
   virtual ~Scorer() = default;
 
-  [[nodiscard]] virtual ScoreKind kind() const { return ScoreKind::margins; }
-  [[nodiscard]] virtual Reads reads() const = 0;
+  virtual ScoreKind kind() const { return ScoreKind::margins; }
+  virtual Reads reads() const = 0;
   /// A rough cost of one row.
-  [[nodiscard]] virtual double nanoseconds() const = 0;
+  virtual double nanoseconds() const = 0;
   /// How many rows to score in one call, if memory allows.
-  [[nodiscard]] virtual Index rows_per_call() const { return 256; }
-  [[nodiscard]] virtual bool thread_safe() const { return true; }
+  virtual Index rows_per_call() const { return 256; }
+  virtual bool thread_safe() const { return true; }
 
   /// Work that need not wait for the rows, and can use all threads.
   virtual void prepare(Job& /*job*/) const {}
@@ -103,14 +103,13 @@ class Scorer {
   virtual void score(const Tile& tile, const ScoreTable& out, Job& job) const = 0;
   /// Each feature's part, as features x outputs, in the row's scores less the backgrounds' mean.
   /// For classes, only their differences are defined.
-  [[nodiscard]] virtual std::vector<double> attribute(const Comparison& comparison,
-                                                      Job& job) const = 0;
+  virtual std::vector<double> attribute(const Comparison& comparison, Job& job) const = 0;
   /// Otherwise it is left to `attribute`, and to reference rows, to say which features matter.
-  [[nodiscard]] virtual bool knows_slopes() const { return false; }
+  virtual bool knows_slopes() const { return false; }
   /// How far the scores move with a change of 1 in each feature, on any scale.
-  [[nodiscard]] virtual std::vector<double> slopes(Job& /*job*/) const { return {}; }
+  virtual std::vector<double> slopes(Job& /*job*/) const { return {}; }
 
-  [[nodiscard]] virtual Record record() const = 0;
+  virtual Record record() const = 0;
 };
 
 using SharedScorer = std::shared_ptr<const Scorer>;

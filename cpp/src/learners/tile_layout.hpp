@@ -20,7 +20,7 @@ class TileLayout {
   /// With `only_listed`, the rows hold just the features in reads.columns, and no more is read.
   TileLayout(Reads reads, Index n_features, bool only_listed = false);
 
-  [[nodiscard]] const Reads& reads() const { return reads_; }
+  const Reads& reads() const { return reads_; }
   void fill(Tile& tile, const float* rows, Index n, const ReferenceFeatures* reference,
             Scratch& scratch) const;
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <span>
-
 #include "learners/problem.hpp"
 #include "learners/scorer.hpp"
 #include "transform/features.hpp"
@@ -17,18 +15,17 @@ class TrainingSet {
   TrainingSet(const Features& rows, const Problem& task) : features(rows), problem(task) {}
 
   /// The training rows of a split, or for n_splits all rows.
-  [[nodiscard]] Rows training_rows(Index split) const;
+  Rows training_rows(Index split) const;
   /// The statistic of each feature on those rows, to a power.
-  [[nodiscard]] std::vector<double> screen(Screening statistic, double power, Index split,
-                                           Job& job) const;
+  std::vector<double> screen(Screening statistic, double power, Index split, Job& job) const;
   /// The mean products of the reference rows with each other, made once for the features.
-  [[nodiscard]] const RowMatrix& reference_gram(Job& job) const;
-  [[nodiscard]] const ReferenceFeatures& reference_features(Job& job) const;
-  [[nodiscard]] ScorerShape shape() const {
+  const RowMatrix& reference_gram(Job& job) const;
+  const ReferenceFeatures& reference_features(Job& job) const;
+  ScorerShape shape() const {
     return {features.n_features(), problem.n_outputs(), std::ssize(problem.reference)};
   }
   /// What a scorer makes of some rows.
-  [[nodiscard]] RowMatrix score(const Scorer& scorer, const Rows& rows, Job& job) const;
+  RowMatrix score(const Scorer& scorer, const Rows& rows, Job& job) const;
 
   const Features& features;
   const Problem& problem;

@@ -26,8 +26,7 @@ inline Index count_reference_rows(Index n_columns) {
 Problem auto_problem(const Study& study, const CrossValidation& cv, Key seed, Index n_columns);
 
 struct AutoFit {
-  [[nodiscard]] StackFit stack(const Problem& problem, const SharedResponse& response,
-                               Job& job) const {
+  StackFit stack(const Problem& problem, const SharedResponse& response, Job& job) const {
     return build_stack(Calibrator(problem, fits, plan.combination, job), fits, response, {}, job);
   }
 

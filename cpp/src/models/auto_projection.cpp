@@ -17,10 +17,10 @@ struct AutoModel : EnsembleModel {
   static constexpr std::string_view kKind = "auto_projection";
   using EnsembleModel::EnsembleModel;
 
-  [[nodiscard]] std::string_view kind() const override { return kKind; }
-  [[nodiscard]] bool accepts_nan() const override { return true; }
+  std::string_view kind() const override { return kKind; }
+  bool accepts_nan() const override { return true; }
 
-  [[nodiscard]] Record record() const override {
+  Record record() const override {
     Record record("auto_projection");
     record.set("stack", stack.record()).set("family_names", collect(families, &FamilyReport::name));
     record.set("family_errors", collect(families, &FamilyReport::error));
@@ -42,6 +42,21 @@ void check_options(const AutoProjectionOptions& options) {
 }
 
 }  // namespace
+
+Problem auto_problem(const Study& study, const CrossValidation& cv, Key seed, Index n_columns) {
+  // With few rows the luck of one partition shows, so the folds are made twice.
+  Problem problem(study, study.cross_fitting_splits(cv, study.n_rows() <= 300 ? 2 : 1, seed));
+  problem.choose_reference(count_reference_rows(n_columns), seed);
+  return problem;
+}
+
+AutoFit fit_auto(const MatrixView& X, const Problem& problem, const AutoProjectionOptions& options,
+                 Job& job) {
+  AutoFit fit = {plan_families(X, problem, options.effort, options.seed, job)};
+  fit.plan.has_pilot = true;
+  fit.fits = fit_families(X, problem, fit.plan, job);
+  return fit;
+}
 
 SharedModel read_auto_projection(const Description& description, const Record& record) {
   auto model = std::make_shared<AutoModel>(description);

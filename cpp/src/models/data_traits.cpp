@@ -4,7 +4,6 @@
 #include <algorithm>
 
 #include "data/owned_matrix.hpp"
-#include "support/median.hpp"
 
 namespace rpensemble::detail {
 namespace {

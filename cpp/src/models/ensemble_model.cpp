@@ -14,26 +14,20 @@ const GapFiller& EnsembleModel::gap_filler(Job& job) const {
 }
 
 void EnsembleModel::probabilities(const CheckedRows& rows, double* proba, Job& job) const {
-  if (rows.has_gaps) {
-    predictor(job).outputs(rows.X, proba, job);
-    if (stack.reference) {
-      const GapFiller& filler = gap_filler(job);
-      std::vector<Index> unusual;
-      job.for_each(rows.X.n_rows, Threads::one, [&](Index row, Index) {
-        if (filler.is_unusual(rows.X, row)) unusual.push_back(row);
-      });
-      filler.predict(rows.X, unusual, proba, job);
-    }
-    for (Index i = 0; i < rows.X.n_rows; ++i)
-      stack.response->apply(std::span(proba + i * n_classes, n_classes));
-    return;
-  }
   const Index width = std::ssize(stack.families) * n_classes;
   const auto finish = [&](Index first, Index n, double* scores) {
     for (Index i = 0; i < n; ++i)
       stack.to_prediction(scores + i * width, proba + (first + i) * n_classes);
   };
   predictor(job).score(rows.X, finish, job);
+  if (!rows.has_gaps || !stack.reference) return;
+  const GapFiller& filler = gap_filler(job);
+  std::vector<Index> unusual;
+  job.for_each(rows.X.n_rows, Threads::one, [&](Index row, Index) {
+    if (filler.is_unusual(rows.X, row)) unusual.push_back(row);
+  });
+  filler.predict(rows.X, unusual, proba, job);
+  for (const Index i : unusual) stack.response->apply(std::span(proba + i * n_classes, n_classes));
 }
 
 void EnsembleModel::predict_proba(const CheckedRows& rows, double* proba, Job& job) const {
@@ -86,10 +80,14 @@ std::vector<double> EnsembleModel::typicality(const CheckedRows& rows, Job& job)
   });
 }
 
+static const EnsembleModel& as_ensemble(const Model& model) {
+  return static_cast<const EnsembleModel&>(model);
+}
+
 }  // namespace detail
 
 std::vector<double> ProjectionEnsemble::feature_importances(const Execution& execution) const {
-  const auto& fitted = static_cast<const detail::EnsembleModel&>(model());
+  const auto& fitted = as_ensemble(model());
   detail::Job job(execution);
   std::vector<double> importances = detail::column_importances(fitted.predictor(job), job);
   if (fitted.panel.empty()) return importances;
@@ -100,19 +98,17 @@ std::vector<double> ProjectionEnsemble::feature_importances(const Execution& exe
 
 Explanation ProjectionEnsemble::explain(const MatrixView& X, const Execution& execution) const {
   detail::Job job(execution);
-  return static_cast<const detail::EnsembleModel&>(model()).explain(model().check_rows(X, job),
-                                                                    job);
+  return as_ensemble(model()).explain(model().check_rows(X, job), job);
 }
 
 std::vector<double> ProjectionEnsemble::typicality(const MatrixView& X,
                                                    const Execution& execution) const {
   detail::Job job(execution);
-  return static_cast<const detail::EnsembleModel&>(model()).typicality(model().check_rows(X, job),
-                                                                       job);
+  return as_ensemble(model()).typicality(model().check_rows(X, job), job);
 }
 
 const std::optional<CrossFit>& ProjectionEnsemble::cross_fit() const {
-  return static_cast<const detail::EnsembleModel&>(model()).stack.cross_fit;
+  return as_ensemble(model()).stack.cross_fit;
 }
 
 }  // namespace rpensemble

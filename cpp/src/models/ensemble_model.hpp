@@ -14,10 +14,10 @@ class EnsembleModel : public Model {
 
   void predict_proba(const CheckedRows& rows, double* proba, Job& job) const override;
   /// Made at the first prediction, so that a model that is only saved stays small.
-  [[nodiscard]] const Predictor& predictor(Job& job) const;
+  const Predictor& predictor(Job& job) const;
 
-  [[nodiscard]] Explanation explain(const CheckedRows& rows, Job& job) const;
-  [[nodiscard]] std::vector<double> typicality(const CheckedRows& rows, Job& job) const;
+  Explanation explain(const CheckedRows& rows, Job& job) const;
+  std::vector<double> typicality(const CheckedRows& rows, Job& job) const;
   /// Calls use(rows) with only the stack's own columns.
   template <class Use>
   auto on_panel(const CheckedRows& rows, const Use& use) const {
@@ -30,7 +30,7 @@ class EnsembleModel : public Model {
   Rows panel;
 
  private:
-  [[nodiscard]] const GapFiller& gap_filler(Job& job) const;
+  const GapFiller& gap_filler(Job& job) const;
   void require_reference(std::string_view what) const;
   /// As predict_proba, for rows of the stack's own columns.
   void probabilities(const CheckedRows& rows, double* proba, Job& job) const;

@@ -24,16 +24,14 @@ struct LocalModel : NeighborsModel {
   static constexpr std::string_view kKind = "local_neighbors";
   using NeighborsModel::NeighborsModel;
 
-  [[nodiscard]] std::string_view kind() const override { return kKind; }
-  [[nodiscard]] std::string_view foreign_code() const override {
+  std::string_view kind() const override { return kKind; }
+  std::string_view foreign_code() const override {
     return estimate ? "" : "a density function of your own";
   }
 
-  [[nodiscard]] double exponent() const {
-    return size_exponent(static_cast<double>(neighborhood.dimension));
-  }
+  double exponent() const { return size_exponent(static_cast<double>(neighborhood.dimension)); }
 
-  [[nodiscard]] std::vector<double> given_density(const MatrixView& X) const {
+  std::vector<double> given_density(const MatrixView& X) const {
     require(density != nullptr, "This model's density function is missing. Hand it back with ",
             "with_density.");
     std::vector<double> values = density(X);
@@ -48,7 +46,7 @@ struct LocalModel : NeighborsModel {
   }
 
   /// u(x)^p for each row, where u = f / sup f.
-  [[nodiscard]] std::vector<double> crowding(const MatrixView& X, Job& job) const {
+  std::vector<double> crowding(const MatrixView& X, Job& job) const {
     if (!estimate) {
       std::vector<double> values = given_density(X);
       for (double& value : values) value = std::pow(value / density_max, exponent());
@@ -57,9 +55,8 @@ struct LocalModel : NeighborsModel {
     return estimated_crowding(*estimate, neighborhood.queries(X), false, job);
   }
 
-  [[nodiscard]] std::vector<double> estimated_crowding(const KernelDensity& kernels,
-                                                       const Queries& points, bool as_new,
-                                                       Job& job) const {
+  std::vector<double> estimated_crowding(const KernelDensity& kernels, const Queries& points,
+                                         bool as_new, Job& job) const {
     std::vector<double> values = kernels.log_relative(points, as_new, job);
     for (double& value : values) value = std::exp(value * exponent());
     return values;
@@ -92,7 +89,7 @@ struct LocalModel : NeighborsModel {
     with_local_k(all.X, job, classify);
   }
 
-  [[nodiscard]] Record record() const override {
+  Record record() const override {
     Record record = start_record();
     record.set("k_scale", k_scale).set("density_max", density_max);
     if (estimate) record.set("kernel_density", estimate->record());

@@ -38,13 +38,13 @@ struct Model : Description {
   Model& operator=(const Model&) = delete;
   virtual ~Model() = default;
 
-  [[nodiscard]] virtual std::string_view kind() const = 0;
-  [[nodiscard]] virtual bool accepts_nan() const { return false; }
+  virtual std::string_view kind() const = 0;
+  virtual bool accepts_nan() const { return false; }
   /// What of the caller's own code the model needs, if any.
-  [[nodiscard]] virtual std::string_view foreign_code() const { return {}; }
+  virtual std::string_view foreign_code() const { return {}; }
   virtual void predict_proba(const CheckedRows& rows, double* proba, Job& job) const = 0;
   /// Its kind is the model's.
-  [[nodiscard]] virtual Record record() const = 0;
+  virtual Record record() const = 0;
 
   CheckedRows check_rows(const MatrixView& X, Job& job, std::string_view name = "X") const {
     require(X.n_columns == n_features, name, " has ", X.n_columns, " features, but the model is ",

@@ -18,7 +18,7 @@ struct NeighborsModel : Model {
   }
 
   /// The model's record, with what both kinds hold.
-  [[nodiscard]] Record start_record() const {
+  Record start_record() const {
     Record rows = neighborhood.record();
     rows.set("candidates", curve.candidates).set("errors", curve.errors);
     rows.set("n_held_out", curve.n_held_out);

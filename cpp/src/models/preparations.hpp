@@ -33,17 +33,16 @@ class Preparer {
   /// X has to outlive it. A panel is given the traits of all the columns, but keeps no order.
   Preparer(const MatrixView& X, const std::optional<DataTraits>& traits, Job& job);
 
-  [[nodiscard]] const DataTraits& traits() const { return traits_; }
+  const DataTraits& traits() const { return traits_; }
   /// Nothing if they do not suit the data.
-  [[nodiscard]] std::optional<Preparation> prepare(Values values) const;
+  std::optional<Preparation> prepare(Values values) const;
 
  private:
   /// A row's own mean, ranks and so on are noise with few features.
-  [[nodiscard]] bool has_long_rows() const { return scaler_->n_features() >= 20; }
-  [[nodiscard]] Preparation prepared(const char* name, std::vector<StepChoice> steps,
-                                     double fill = 0.5) const;
-  [[nodiscard]] std::optional<Preparation> prepare_sparse(Values values) const;
-  [[nodiscard]] std::optional<Preparation> prepare_gaps() const;
+  bool has_long_rows() const { return scaler_->n_features() >= 20; }
+  Preparation prepared(const char* name, std::vector<StepChoice> steps, double fill = 0.5) const;
+  std::optional<Preparation> prepare_sparse(Values values) const;
+  std::optional<Preparation> prepare_gaps() const;
 
   MatrixView X_;
   std::vector<ColumnSummary> summaries_;

@@ -96,7 +96,7 @@ class RandomProjectionFit {
     folds_->costs = costs_;
   }
 
-  [[nodiscard]] std::uint32_t search_checksum(const std::vector<ColumnSummary>& summaries) const {
+  std::uint32_t search_checksum(const std::vector<ColumnSummary>& summaries) const {
     return crc32(write_bytes([&](Writer& out) {
       Key digest = 0;
       for (const ColumnSummary& column : summaries) {
@@ -134,7 +134,7 @@ class RandomProjectionFit {
     model_->searches = earlier.searches;
   }
 
-  [[nodiscard]] Plan plan_trials(const Problem& problem, const Rows& trials) const {
+  Plan plan_trials(const Problem& problem, const Rows& trials) const {
     Plan plan = {{{scaler_, {}}}, {}, Combination::best};
     for (const Index i : trials) {
       EnsembleSettings settings = problem.cross_fitted()

@@ -10,14 +10,14 @@ struct RandomProjectionModel : EnsembleModel {
   static constexpr std::string_view kKind = "random_projection";
   using EnsembleModel::EnsembleModel;
 
-  [[nodiscard]] std::string_view kind() const override { return kKind; }
-  [[nodiscard]] std::string_view foreign_code() const override;
-  [[nodiscard]] Record record() const override;
+  std::string_view kind() const override { return kKind; }
+  std::string_view foreign_code() const override;
+  Record record() const override;
 
-  [[nodiscard]] const Ensemble& ensemble() const {
+  const Ensemble& ensemble() const {
     return static_cast<const Ensemble&>(*stack.families[0].scorer);
   }
-  [[nodiscard]] const Scaler& scaler() const { return *stack.families[0].transform->scaler; }
+  const Scaler& scaler() const { return *stack.families[0].transform->scaler; }
   void require_block(Index block) const {
     require_range("A block's number", block, 0, std::ssize(ensemble().parts().members) - 1);
   }

@@ -17,7 +17,7 @@ struct WeightedModel : NeighborsModel {
   static constexpr std::string_view kKind = "weighted_neighbors";
   using NeighborsModel::NeighborsModel;
 
-  [[nodiscard]] std::string_view kind() const override { return kKind; }
+  std::string_view kind() const override { return kKind; }
 
   void predict_proba(const CheckedRows& rows, double* proba, Job& job) const override {
     neighborhood.classify(
@@ -28,7 +28,7 @@ struct WeightedModel : NeighborsModel {
         proba, job);
   }
 
-  [[nodiscard]] Record record() const override {
+  Record record() const override {
     Record record = start_record();
     record.set("n_neighbors", n_neighbors).set("weights", weights);
     return record;

@@ -68,7 +68,7 @@ struct BoxTree::Builder {
   std::array<std::vector<double>, 2> keys;
 
   /// The coordinate in which a sample of the points spreads most.
-  [[nodiscard]] Index widest(const double* source, Index count) const {
+  Index widest(const double* source, Index count) const {
     const Index d = tree.d_;
     const Index step = ceil_div(count, 48);
     std::pair<double, Index> best = {-1, 0};

@@ -15,16 +15,16 @@ class BoxTree {
   /// `points` is row-major. The tree numbers them anew: its point i is the caller's order[i].
   BoxTree(std::vector<double> points, Index d, std::vector<std::int32_t>& order, Job& job);
 
-  [[nodiscard]] kernels::Tree view() const {
+  kernels::Tree view() const {
     return {d_, leaves_.data(), boxes_.data(), level_starts_.data(), std::ssize(level_starts_)};
   }
-  [[nodiscard]] double coordinate(Index point, Index j) const {
+  double coordinate(Index point, Index j) const {
     using kernels::kLeafSize;
     return leaves_[(point / kLeafSize * d_ + j) * kLeafSize + point % kLeafSize];
   }
   /// An order of the row-major queries in which neighbours in space follow each other, so that
   /// they find the same part of the tree in cache.
-  [[nodiscard]] std::vector<std::int32_t> coherent_order(const double* queries, Index n) const;
+  std::vector<std::int32_t> coherent_order(const double* queries, Index n) const;
 
  private:
   struct Cut {

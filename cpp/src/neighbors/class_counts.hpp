@@ -14,8 +14,8 @@ class RankWeights {
   RankWeights() = default;
   explicit RankWeights(const std::vector<double>& weights);
 
-  [[nodiscard]] Index size() const { return std::ssize(totals_) - 1; }
-  [[nodiscard]] double between(Index first, Index end) const {
+  Index size() const { return std::ssize(totals_) - 1; }
+  double between(Index first, Index end) const {
     return totals_[std::min(end, size())] - totals_[first];
   }
 
@@ -29,11 +29,11 @@ class ClassCounts {
   ClassCounts() = default;
   ClassCounts(const DistinctPoints& points, std::span<const int> y, Index n_classes);
 
-  [[nodiscard]] std::int32_t point_of(Index row) const { return point_of_[row]; }
+  std::int32_t point_of(Index row) const { return point_of_[row]; }
 
   /// Takes rows out of the vote, for cross-validation, or lets them back in.
   void set_voting(std::span<const std::int32_t> rows, bool voting);
-  [[nodiscard]] Voters voters() const {
+  Voters voters() const {
     return {penalties_.empty() ? nullptr : penalties_.data(), classes_.data()};
   }
 
@@ -56,7 +56,7 @@ class ClassCounts {
   template <class Visit>
   void for_each_tie(const Nearest& nearest, const Visit& visit) const;
   void add(std::span<const Index> points, double weight_per_row, double* votes) const;
-  [[nodiscard]] std::span<const ClassCount> counts_at(Index point) const;
+  std::span<const ClassCount> counts_at(Index point) const;
 
   Index n_classes_ = 0;
   /// Empty if every point has one entry.

@@ -14,8 +14,8 @@ struct DistinctPoints {
   /// `points` is row-major. Points are numbered in order of their first rows.
   DistinctPoints(std::span<const double> points, Index d, Job& job);
 
-  [[nodiscard]] Index size() const { return std::ssize(starts) - 1; }
-  [[nodiscard]] std::span<const std::int32_t> rows_at(Index point) const {
+  Index size() const { return std::ssize(starts) - 1; }
+  std::span<const std::int32_t> rows_at(Index point) const {
     return std::span(rows).subspan(starts[point], starts[point + 1] - starts[point]);
   }
   /// Point i becomes the one that was order[i].

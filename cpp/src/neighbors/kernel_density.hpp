@@ -15,28 +15,26 @@ class KernelDensity {
   /// `points` is row-major, with d columns.
   KernelDensity(std::vector<double> points, Index d, Job& job);
 
-  [[nodiscard]] Index n_columns() const { return std::ssize(inverse_bandwidths_); }
+  Index n_columns() const { return std::ssize(inverse_bandwidths_); }
   /// log(f(x) / sup f) for some points. `as_new` leaves out a point's own kernel, if it has
   /// one: in high dimension that outweighs all others, and new rows will have none.
   std::vector<double> log_relative(const Queries& points, bool as_new, Job& job) const;
 
   KernelDensity(const Record& record, Index d);
-  [[nodiscard]] Record record() const;
+  Record record() const;
 
  private:
   /// A rough cost of one point.
-  [[nodiscard]] double nanoseconds() const;
-  [[nodiscard]] bool is_wide() const { return n_columns() >= WideTable::kLeastDimension; }
-  [[nodiscard]] const std::vector<double>& centers() const {
-    return is_wide() ? wide_.points() : centers_;
-  }
+  double nanoseconds() const;
+  bool is_wide() const { return n_columns() >= WideTable::kLeastDimension; }
+  const std::vector<double>& centers() const { return is_wide() ? wide_.points() : centers_; }
   /// In place, for some rows of coordinates [first, first + count).
   void to_bandwidths(double* points, Index n, Index first, Index count) const;
   void merge_cells(Job& job);
   void build_index(Job& job);
   void find_peak(Job& job);
   /// For points in units of the bandwidths.
-  [[nodiscard]] std::vector<double> log_sums(const Queries& points, bool as_new, Job& job) const;
+  std::vector<double> log_sums(const Queries& points, bool as_new, Job& job) const;
   void log_sums_by_table(const Queries& points, Index begin, Index end, bool as_new, double* out,
                          Job& job) const;
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <numeric>
 #include <span>
-#include <vector>
 
 #include "neighbors/class_counts.hpp"
 
@@ -19,7 +18,7 @@ class LeaveOut {
     sort_for_search(by_group_);
   }
 
-  [[nodiscard]] const ClassCounts& class_counts() const { return class_counts_; }
+  const ClassCounts& class_counts() const { return class_counts_; }
 
   /// By group, so that each is left out only once; or else by point, which is by place in space.
   void sort_for_search(Rows& rows) const {

@@ -19,17 +19,17 @@ class NeighborIndex {
   /// `points` is row-major.
   NeighborIndex(std::vector<double> points, Index d, Job& job);
 
-  [[nodiscard]] Index dimension() const { return d_; }
-  [[nodiscard]] Index n_rows() const { return std::ssize(distinct_.rows); }
-  [[nodiscard]] const DistinctPoints& distinct() const { return distinct_; }
+  Index dimension() const { return d_; }
+  Index n_rows() const { return std::ssize(distinct_.rows); }
+  const DistinctPoints& distinct() const { return distinct_; }
   /// The points that it was built from.
-  [[nodiscard]] std::vector<double> points() const;
+  std::vector<double> points() const;
   /// Some of them, by row. The index and the rows have to outlive the result.
-  [[nodiscard]] Queries queries(std::span<const std::int32_t> rows) const;
+  Queries queries(std::span<const std::int32_t> rows) const;
   /// How many of n queries to search for at a time.
-  [[nodiscard]] Index queries_per_task(Index n, Index k, const Job& job) const;
+  Index queries_per_task(Index n, Index k, const Job& job) const;
   /// A rough cost of one query.
-  [[nodiscard]] double nanoseconds(Index k) const;
+  double nanoseconds(Index k) const;
 
  private:
   friend class Searcher;

@@ -17,17 +17,17 @@ struct Neighborhood {
   Neighborhood(const MatrixView& X, const Study& study, Scaling scaling,
                const ClassWeight& class_weight, Job& job);
 
-  [[nodiscard]] Index n_rows() const { return std::ssize(y); }
-  [[nodiscard]] Index n_classes() const { return std::ssize(costs); }
+  Index n_rows() const { return std::ssize(y); }
+  Index n_classes() const { return std::ssize(costs); }
 
   /// Row-major scaled rows.
-  [[nodiscard]] std::vector<double> scaled(const MatrixView& X, Job& job) const;
+  std::vector<double> scaled(const MatrixView& X, Job& job) const;
 
   /// The same on demand. X has to outlive the result.
-  [[nodiscard]] Queries queries(const MatrixView& X) const;
-  [[nodiscard]] Neighbors kneighbors(const MatrixView& X, Index k, Job& job) const;
+  Queries queries(const MatrixView& X) const;
+  Neighbors kneighbors(const MatrixView& X, Index k, Job& job) const;
   /// Of each training row among the others.
-  [[nodiscard]] Neighbors kneighbors(Index k, Job& job) const;
+  Neighbors kneighbors(Index k, Job& job) const;
 
   /// Writes the probabilities of each row of X, from the votes of its k_of(row) nearest rows, which
   /// count_votes(row, nearest, votes) gives. Where classes tie, the next nearest row decides.
@@ -36,7 +36,7 @@ struct Neighborhood {
                 double* proba, Job& job) const;
 
   Neighborhood(const Record& record, Index n_columns, Index n_classes);
-  [[nodiscard]] Record record() const;
+  Record record() const;
 
   Scaler scaler;
   /// The d of the formulas: constant and copied columns do not count.

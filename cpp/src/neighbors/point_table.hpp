@@ -19,9 +19,9 @@ class PointTable {
   /// `points` is row-major.
   PointTable(std::vector<double> points, Index d, Job& job);
 
-  [[nodiscard]] kernels::PointTable view() const { return {n_, d_, points_.data()}; }
+  kernels::PointTable view() const { return {n_, d_, points_.data()}; }
   /// The length of a row of bounds.
-  [[nodiscard]] Index stride() const { return round_up(n_, kSlab); }
+  Index stride() const { return round_up(n_, kSlab); }
 
   /// For each row-major query, a row of `bounds` and an offset, whose sum is at most the squared
   /// distance to each point. `scratch` is reused between calls.
@@ -34,7 +34,7 @@ class PointTable {
   /// Writes a point in the copy's frame, and returns its squared length there.
   double to_frame(const double* point, float* out, Index stride) const;
   /// What is left of a squared length after the worst rounding of the single-precision product.
-  [[nodiscard]] double shrunk(double squared_length) const;
+  double shrunk(double squared_length) const;
 
   Index n_ = 0;
   Index d_ = 0;

@@ -20,7 +20,7 @@ struct Queries {
             }};
   }
 
-  [[nodiscard]] std::vector<double> all(Index d) const {
+  std::vector<double> all(Index d) const {
     std::vector<double> points(n * d);
     write(0, n, 0, d, points.data());
     return points;

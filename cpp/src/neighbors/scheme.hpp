@@ -1,7 +1,6 @@
 // Ways to weigh neighbours by rank. Each is one file in schemes/ and one line in scheme.cpp.
 #pragma once
 
-#include <cmath>
 #include <string_view>
 #include <vector>
 

@@ -35,13 +35,13 @@ class Validation {
   Validation(const Neighborhood& neighborhood, const Study& study, const CrossValidation& cv,
              Key seed, Index largest_reach);
 
-  [[nodiscard]] const std::vector<Split>& splits() const { return splits_; }
+  const std::vector<Split>& splits() const { return splits_; }
   /// All rows over the mean training size: 5/4 for five folds.
-  [[nodiscard]] double growth() const;
+  double growth() const;
 
   /// The cost-weighted error rate of each candidate.
-  [[nodiscard]] TuningCurve score(std::vector<double> candidates, const Reach& reach,
-                                  const CountVotes& count_votes, Job& job) const;
+  TuningCurve score(std::vector<double> candidates, const Reach& reach,
+                    const CountVotes& count_votes, Job& job) const;
 
  private:
   const Neighborhood& neighborhood_;

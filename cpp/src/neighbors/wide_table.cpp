@@ -25,9 +25,7 @@ constexpr float kLongest = 1e30F;
 }  // namespace
 
 struct WideTable::Length {
-  [[nodiscard]] double margin(double roundings) const {
-    return roundings * std::sqrt(fourth_powers) + 1e-30;
-  }
+  double margin(double roundings) const { return roundings * std::sqrt(fourth_powers) + 1e-30; }
 
   double squares = 0;
   /// Of the chunks' lengths.

@@ -25,13 +25,13 @@ class WideTable {
   /// `points` is row-major.
   WideTable(std::vector<double> points, Index d, Job& job);
 
-  [[nodiscard]] const std::vector<double>& points() const { return points_; }
-  [[nodiscard]] double margin(Index point) const { return margins_[point]; }
+  const std::vector<double>& points() const { return points_; }
+  double margin(Index point) const { return margins_[point]; }
   /// How many queries to estimate at a time.
-  [[nodiscard]] Index queries_per_task(Index n, const Job& job) const;
+  Index queries_per_task(Index n, const Job& job) const;
   /// For queries [begin, end).
-  [[nodiscard]] Estimates estimate(const Queries& queries, Index begin, Index end, Job& job) const;
-  [[nodiscard]] double measure(const double* query, Index point) const;
+  Estimates estimate(const Queries& queries, Index begin, Index end, Job& job) const;
+  double measure(const double* query, Index point) const;
 
  private:
   struct Length;

@@ -21,37 +21,36 @@ class Calibrator {
   Calibrator(const Problem& problem, std::span<const FamilyFit> fits, Combination combination,
              Job& job);
 
-  [[nodiscard]] const Problem& problem() const { return problem_; }
-  [[nodiscard]] Index n_families() const { return std::ssize(links_); }
-  [[nodiscard]] const std::vector<Link>& links() const { return links_; }
+  const Problem& problem() const { return problem_; }
+  Index n_families() const { return std::ssize(links_); }
+  const std::vector<Link>& links() const { return links_; }
   /// The rows that have held-out scores.
-  [[nodiscard]] const Rows& covered() const { return covered_; }
+  const Rows& covered() const { return covered_; }
   /// Whether those differ in their outcome. Otherwise they say nothing of the weights.
-  [[nodiscard]] bool informative() const { return n_tested_levels_ > 1; }
+  bool informative() const { return n_tested_levels_ > 1; }
 
   /// Fits to the covered ones among some ascending rows. An earlier result is a good start.
-  [[nodiscard]] Calibration fit(const Rows& rows, const Calibration* start, Job& job) const;
+  Calibration fit(const Rows& rows, const Calibration* start, Job& job) const;
   /// Only Calibration::alone.
-  [[nodiscard]] std::vector<RegressionFit> fit_alone(Job& job) const;
+  std::vector<RegressionFit> fit_alone(Job& job) const;
   /// The most log likelihood for each row that a family alone gains over knowing no feature.
-  [[nodiscard]] double gain(Job& job) const;
+  double gain(Job& job) const;
   /// How much each family counts in the average that the weights are shrunk towards.
-  [[nodiscard]] std::vector<double> plausibilities(const std::vector<RegressionFit>& alone) const;
+  std::vector<double> plausibilities(const std::vector<RegressionFit>& alone) const;
   /// The coefficients of one family alone, as those of all.
-  [[nodiscard]] Coefficients only(const Calibration& calibration, Index family) const;
+  Coefficients only(const Calibration& calibration, Index family) const;
   /// With the baseline.
-  [[nodiscard]] std::vector<double> offsets(const Coefficients& coefficients) const;
+  std::vector<double> offsets(const Coefficients& coefficients) const;
   /// Of some covered rows.
-  [[nodiscard]] RowMatrix outputs(const Rows& rows, const Coefficients& coefficients) const;
+  RowMatrix outputs(const Rows& rows, const Coefficients& coefficients) const;
 
  private:
   struct Table;
-  [[nodiscard]] Table tabulate(const Rows& rows) const;
-  [[nodiscard]] std::vector<RegressionFit> fit_alone(const Table& table, const Calibration* start,
-                                                     Job& job) const;
-  [[nodiscard]] RegressionFit regress(const Table& table, Index first,
-                                      const std::vector<double>& mean, double precision,
-                                      const Coefficients* start, Job& job) const;
+  Table tabulate(const Rows& rows) const;
+  std::vector<RegressionFit> fit_alone(const Table& table, const Calibration* start,
+                                       Job& job) const;
+  RegressionFit regress(const Table& table, Index first, const std::vector<double>& mean,
+                        double precision, const Coefficients* start, Job& job) const;
 
   const Problem& problem_;
   const Outcome& outcome_;

@@ -1,7 +1,6 @@
 #include "stack/driver.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "stack/remote.hpp"
 #include "support/votes.hpp"

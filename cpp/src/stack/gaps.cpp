@@ -11,11 +11,6 @@ namespace {
 constexpr Index kFewestDonors = 8;
 constexpr Index kMostDonors = 32;
 
-void read_row(const MatrixView& X, Index row, double* out) {
-  std::fill_n(out, X.n_columns, 0.0);
-  for_each_nonzero(X, row, [&](Index column, double value) { out[column] = value; });
-}
-
 /// Adds to each of a donor's cells how far the row lies from the donor on either side of it. A
 /// spectrum would otherwise get a spike, which a derivative magnifies.
 void join_smoothly(const std::vector<double>& row, const double* donor, double* out) {
@@ -57,16 +52,11 @@ GapFiller::GapFiller(const Predictor& predictor, Job& job)
   const Rows chosen =
       reference.of_each_level(std::clamp(2 * n_outputs, kFewestDonors, kMostDonors));
   n_donors_ = std::ssize(chosen);
-  donors_.resize(n_donors_ * p_);
-  for (Index i = 0; i < n_donors_; ++i) read_row(rows, chosen[i], &donors_[i * p_]);
+  donors_ = dense_copy(OwnedMatrix(rows, chosen).view());
   std::vector<double> outputs(n_donors_ * n_outputs);
   predictor.outputs({donors_.data(), n_donors_, p_}, outputs.data(), job);
-  donors_lean_ = reference.blind_outputs();
-  for (Index k = 0; k < n_outputs; ++k) {
-    donors_lean_[k] *= -1;
-    for (Index i = 0; i < n_donors_; ++i)
-      donors_lean_[k] += outputs[i * n_outputs + k] / static_cast<double>(n_donors_);
-  }
+  donors_lean_ = RowMatrix::Map(outputs.data(), n_donors_, n_outputs).colwise().mean() -
+                 as_array(reference.blind_outputs()).matrix().transpose();
 }
 
 double GapFiller::extra_rate(Index n_gaps) const {
@@ -86,8 +76,7 @@ bool GapFiller::is_unusual(const MatrixView& X, Index row) const {
 
 double GapFiller::complete(const MatrixView& X, Index row, const std::vector<double>& importances,
                            double* out) const {
-  std::vector<double> cells(p_);
-  read_row(X, row, cells.data());
+  const std::vector<double> cells = dense_copy(row_range(X, row, row + 1));
   const double extra =
       extra_rate(std::ranges::count_if(cells, [](double x) { return std::isnan(x); }));
   double supplied = 0;
@@ -124,13 +113,10 @@ void GapFiller::predict(const MatrixView& X, std::span<const Index> rows, double
     });
     predictor_.outputs({completed.data(), count * n_donors_, p_}, by_donor.data(), job);
     for (Index i = 0; i < count; ++i) {
-      for (Index k = 0; k < n_outputs; ++k) {
-        double sum = 0;
-        for (Index donor = 0; donor < n_donors_; ++donor)
-          sum += by_donor[(i * n_donors_ + donor) * n_outputs + k];
-        outputs[rows[first + i] * n_outputs + k] =
-            sum / static_cast<double>(n_donors_) - supplied[i] * donors_lean_[k];
-      }
+      const auto answers =
+          RowMatrix::Map(&by_donor[i * n_donors_ * n_outputs], n_donors_, n_outputs);
+      Eigen::RowVectorXd::Map(&outputs[rows[first + i] * n_outputs], n_outputs) =
+          answers.colwise().mean() - supplied[i] * donors_lean_;
     }
   }
 }

@@ -16,13 +16,13 @@ class GapFiller {
   GapFiller(const Predictor& predictor, Job& job);
 
   /// Whether a row has gaps that the training rows do not explain.
-  [[nodiscard]] bool is_unusual(const MatrixView& X, Index row) const;
+  bool is_unusual(const MatrixView& X, Index row) const;
   /// Writes the outputs of such rows to their places.
   void predict(const MatrixView& X, std::span<const Index> rows, double* outputs, Job& job) const;
 
  private:
   /// The rate at which the cells of a row have gone missing, beyond those that would have anyway.
-  [[nodiscard]] double extra_rate(Index n_gaps) const;
+  double extra_rate(Index n_gaps) const;
   /// Writes the row as each donor completes it, and returns their share of the importance.
   double complete(const MatrixView& X, Index row, const std::vector<double>& importances,
                   double* out) const;
@@ -35,7 +35,7 @@ class GapFiller {
   Index n_donors_;
   std::vector<double> donors_;
   /// The donors' own mean outputs, less those with nothing known of a row.
-  std::vector<double> donors_lean_;
+  Eigen::RowVectorXd donors_lean_;
   Once<std::vector<double>> importances_;
 };
 

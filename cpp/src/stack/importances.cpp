@@ -1,9 +1,7 @@
 #include "stack/importances.hpp"
 
 #include <Eigen/Core>
-#include <algorithm>
 #include <cmath>
-#include <numeric>
 
 namespace rpensemble::detail {
 namespace {

@@ -8,7 +8,7 @@ namespace rpensemble::detail {
 /// A transform and a learner.
 struct Family {
   /// Starting the slowest families first keeps threads and workers busy to the end.
-  [[nodiscard]] std::pair<bool, double> slowness() const { return {cost.quadratic, cost.search}; }
+  std::pair<bool, double> slowness() const { return {cost.quadratic, cost.search}; }
 
   SharedLearner learner;
   /// What the learner was made from. Only a weighted combination needs it, for its workers.
@@ -25,7 +25,7 @@ enum class Combination : std::uint8_t { weighted, best };
 
 struct Plan {
   /// Whether the features of all the transforms may be held at once.
-  [[nodiscard]] bool fits_in_memory(const MatrixView& X) const;
+  bool fits_in_memory(const MatrixView& X) const;
 
   std::vector<TransformChoice> transforms;
   std::vector<Family> families;

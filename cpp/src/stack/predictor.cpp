@@ -54,8 +54,7 @@ void Predictor::add_branch(const std::shared_ptr<const Transform>& transform, Jo
     require_stored(features->sparse() == nullptr, "reference rows");
     const Index n = features->n_rows();
     const Index p = features->n_features();
-    branch.reference_rows = features;
-    branch.reference = {n, p, features->stride(), features->columns(job)};
+    branch.reference = {n, p, features->stride(), features->columns(job), {}, features};
     std::vector<double> squares(n);
     for (Index f = 0; f < p; ++f) {
       const float* column = branch.reference.columns + f * features->stride();

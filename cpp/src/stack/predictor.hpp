@@ -24,15 +24,14 @@ class Predictor {
     TileLayout layout;
     std::vector<Index> families;
     /// Only if some family reads products.
-    std::shared_ptr<const Features> reference_rows;
     ReferenceFeatures reference;
   };
 
   Predictor(Stack stack, Job& job);
 
-  [[nodiscard]] const Stack& stack() const { return stack_; }
-  [[nodiscard]] const std::vector<Branch>& branches() const { return branches_; }
-  [[nodiscard]] bool thread_safe() const { return thread_safe_; }
+  const Stack& stack() const { return stack_; }
+  const std::vector<Branch>& branches() const { return branches_; }
+  bool thread_safe() const { return thread_safe_; }
   void score(const MatrixView& X, const Finish& finish, Job& job) const;
   /// Writes rows x outputs, as Stack::to_outputs.
   void outputs(const MatrixView& X, double* out, Job& job) const;

@@ -11,17 +11,15 @@ namespace rpensemble::detail {
 /// for "an ordinary row" where cells are missing, and in explanations and typicality.
 struct Reference {
   static Reference read(const Record& record, Index n_columns, Index n_outputs);
-  [[nodiscard]] Record record() const;
+  Record record() const;
 
-  [[nodiscard]] Index n_rows() const { return rows.view().n_rows; }
+  Index n_rows() const { return rows.view().n_rows; }
   /// The outputs with nothing known of a row.
-  [[nodiscard]] std::vector<double> blind_outputs() const {
-    return study.outcome().constant_fit(level_sizes);
-  }
+  std::vector<double> blind_outputs() const { return study.outcome().constant_fit(level_sizes); }
   /// Up to `most` of the rows, taken from each level in turn.
-  [[nodiscard]] Rows of_each_level(Index most) const;
+  Rows of_each_level(Index most) const;
   /// The same from the levels in proportion to their sizes.
-  [[nodiscard]] Rows in_proportion(Index most) const;
+  Rows in_proportion(Index most) const;
 
   StoredRows rows;
   Study study;

@@ -20,11 +20,11 @@ struct FittedFamily {
 /// Fitted families and the rule that combines them: all that an ensemble model predicts from.
 struct Stack {
   static Stack read(const Record& record, Index n_columns, Index n_outputs);
-  [[nodiscard]] Record record() const;
+  Record record() const;
 
-  [[nodiscard]] Index n_outputs() const { return std::ssize(offsets); }
+  Index n_outputs() const { return std::ssize(offsets); }
   /// Each family's part in the combination; they sum to 1.
-  [[nodiscard]] std::vector<double> shares() const;
+  std::vector<double> shares() const;
   /// One row's outputs from its scores [family][output], which it overwrites.
   void to_outputs(double* scores, double* outputs) const;
   /// The same as a prediction.

@@ -28,7 +28,7 @@ struct Runs {
     starts.push_back(std::ssize(rows));
   }
 
-  [[nodiscard]] Index size() const { return std::ssize(starts) - 1; }
+  Index size() const { return std::ssize(starts) - 1; }
 
   Rows rows;
   std::vector<Index> starts;

@@ -5,8 +5,8 @@
 namespace rpensemble::detail {
 
 /// Held-out rows train for each other, and each fit lacks some rows, so the plain variance of a
-/// cross-validated mean is too small. These are the least round factors with which
-/// `bench/evidence.py coverage` found 90% in every setting.
+/// cross-validated mean is too small. These factors were set by simulation, with `bench/evidence.py
+/// coverage` and `bench/cv_honesty.py`.
 constexpr double kRateInflation = 2;
 constexpr double kAucInflation = 3;
 
@@ -17,10 +17,9 @@ class Intervals {
   explicit Intervals(const Study& study);
 
   /// Wilson's, for a share of rows that are worth so many.
-  [[nodiscard]] Interval of_share(double share, double worth,
-                                  double inflation = kRateInflation) const;
+  Interval of_share(double share, double worth, double inflation = kRateInflation) const;
   /// For the mean of a positive loss of each row.
-  [[nodiscard]] Interval of_loss(const Eigen::ArrayXd& losses) const;
+  Interval of_loss(const Eigen::ArrayXd& losses) const;
 
  private:
   const Study& study_;

@@ -21,8 +21,8 @@ struct Levels {
     for (const int level : of_row) ++sizes[level];
   }
 
-  [[nodiscard]] Index count() const { return std::ssize(sizes); }
-  [[nodiscard]] Levels of_rows(std::span<const std::int32_t> rows) const {
+  Index count() const { return std::ssize(sizes); }
+  Levels of_rows(std::span<const std::int32_t> rows) const {
     std::vector<int> levels(rows.size());
     std::ranges::transform(rows, levels.begin(), [&](Index row) { return of_row[row]; });
     return {std::move(levels), count()};
@@ -65,7 +65,7 @@ class Response {
   /// The way back, up to what `apply` ignores.
   virtual void invert(std::span<double> prediction) const = 0;
   /// What it adds to an output first.
-  [[nodiscard]] virtual double shift(Index output) const = 0;
+  virtual double shift(Index output) const = 0;
   virtual void store(Record& stack) const = 0;
 };
 
@@ -79,36 +79,34 @@ class Outcome {
   explicit Outcome(Levels levels) : levels_(std::move(levels)) {}
   virtual ~Outcome() = default;
 
-  [[nodiscard]] const Levels& levels() const { return levels_; }
+  const Levels& levels() const { return levels_; }
   /// Of a level, for messages.
-  [[nodiscard]] virtual std::string name(Index level) const = 0;
-  [[nodiscard]] virtual Index n_outputs() const = 0;
+  virtual std::string name(Index level) const = 0;
+  virtual Index n_outputs() const = 0;
   /// Of these rows, in this order.
-  [[nodiscard]] virtual SharedOutcome of_rows(std::span<const std::int32_t> rows) const = 0;
+  virtual SharedOutcome of_rows(std::span<const std::int32_t> rows) const = 0;
   virtual void store(Record& reference) const = 0;
 
-  [[nodiscard]] virtual Targets targets(std::span<const std::int32_t> rows) const = 0;
+  virtual Targets targets(std::span<const std::int32_t> rows) const = 0;
   /// For a learner that gave these rows these scores when they were held out.
-  [[nodiscard]] virtual Link link(ScoreKind kind, const Rows& rows,
-                                  const RowMatrix& scores) const = 0;
+  virtual Link link(ScoreKind kind, const Rows& rows, const RowMatrix& scores) const = 0;
   /// Of some of the rows that were held out.
-  [[nodiscard]] virtual std::unique_ptr<Loss> loss(const Rows& rows,
-                                                   const Rows& held_out) const = 0;
+  virtual std::unique_ptr<Loss> loss(const Rows& rows, const Rows& held_out) const = 0;
   /// The outputs for a new row that no feature speaks for.
-  [[nodiscard]] virtual std::vector<double> baseline() const = 0;
+  virtual std::vector<double> baseline() const = 0;
   /// The constant outputs that best fit a sample with so many rows of each level.
-  [[nodiscard]] virtual std::vector<double> constant_fit(std::span<const Index> sizes) const = 0;
+  virtual std::vector<double> constant_fit(std::span<const Index> sizes) const = 0;
 
   /// How wrong some outputs, or a prediction, are for a row: from 0 to 1.
-  [[nodiscard]] virtual double error(Index row, std::span<const double> prediction) const = 0;
+  virtual double error(Index row, std::span<const double> prediction) const = 0;
   /// The mean error of the best constant prediction.
-  [[nodiscard]] virtual double chance_error() const = 0;
+  virtual double chance_error() const = 0;
   /// From one or more predictions of every row, each by a model that did not train on it.
-  [[nodiscard]] virtual std::vector<Metric> metrics(const Study& study,
-                                                    std::span<const Predictions> repeats) const = 0;
+  virtual std::vector<Metric> metrics(const Study& study,
+                                      std::span<const Predictions> repeats) const = 0;
   /// A number that grows with the worth of such predictions, and its name.
-  [[nodiscard]] virtual double strength(const Predictions& predictions) const = 0;
-  [[nodiscard]] virtual std::string strength_name() const = 0;
+  virtual double strength(const Predictions& predictions) const = 0;
+  virtual std::string strength_name() const = 0;
 
  private:
   Levels levels_;

@@ -13,8 +13,8 @@ namespace rpensemble::detail {
 /// What outcomes can be permuted between. A group with one level is one unit, and all such units
 /// form one stratum. A group with several is a stratum of its own, whose units are its rows.
 struct Units {
-  [[nodiscard]] Index size() const { return std::ssize(first_rows); }
-  [[nodiscard]] Index n_strata() const { return std::ssize(starts) - 1; }
+  Index size() const { return std::ssize(first_rows); }
+  Index n_strata() const { return std::ssize(starts) - 1; }
   /// Permutes a value of each unit, within the strata.
   void shuffle(std::span<std::int32_t> by_unit, Random& random) const;
 
@@ -34,66 +34,64 @@ class Study {
   /// Rows that share a value of `groups` are not independent.
   explicit Study(SharedOutcome outcome, std::span<const std::int32_t> groups = {});
 
-  [[nodiscard]] const Outcome& outcome() const { return *outcome_; }
-  [[nodiscard]] const Levels& levels() const { return outcome_->levels(); }
-  [[nodiscard]] Index n_rows() const { return std::ssize(levels().of_row); }
+  const Outcome& outcome() const { return *outcome_; }
+  const Levels& levels() const { return outcome_->levels(); }
+  Index n_rows() const { return std::ssize(levels().of_row); }
   /// Numbered in order of appearance; empty if no two rows share a group.
-  [[nodiscard]] const Rows& groups() const { return groups_; }
+  const Rows& groups() const { return groups_; }
   /// Without groups, each row is its own.
-  [[nodiscard]] Index n_groups() const;
-  [[nodiscard]] Index group_of(Index row) const { return groups_.empty() ? row : groups_[row]; }
+  Index n_groups() const;
+  Index group_of(Index row) const { return groups_.empty() ? row : groups_[row]; }
   /// groups x levels: how many rows each has.
-  [[nodiscard]] Eigen::ArrayXXi table() const;
+  Eigen::ArrayXXi table() const;
 
   /// Rows that are all of one group become independent, so that they can still be split.
-  [[nodiscard]] Study subset(std::span<const std::int32_t> rows) const;
+  Study subset(std::span<const std::int32_t> rows) const;
   /// With each row's outcome taken from another.
-  [[nodiscard]] Study with_outcomes_of(const Rows& sources) const;
+  Study with_outcomes_of(const Rows& sources) const;
   /// With the copies that X has. Each joins the group of its original.
-  [[nodiscard]] Study with_copies_in(const MatrixView& X, Job& job) const;
+  Study with_copies_in(const MatrixView& X, Job& job) const;
   /// A copy with another outcome stays. The result remembers the rows that were given.
-  [[nodiscard]] Study without_copies() const;
-  [[nodiscard]] Index n_given() const { return places_.empty() ? n_rows() : std::ssize(places_); }
+  Study without_copies() const;
+  Index n_given() const { return places_.empty() ? n_rows() : std::ssize(places_); }
   /// The row that stands for a given one, and the first given row that a row stands for.
-  [[nodiscard]] Index place_of(Index given) const { return kept_.empty() ? given : places_[given]; }
-  [[nodiscard]] Index given_row(Index row) const { return kept_.empty() ? row : kept_[row]; }
+  Index place_of(Index given) const { return kept_.empty() ? given : places_[given]; }
+  Index given_row(Index row) const { return kept_.empty() ? row : kept_[row]; }
   /// How many given rows each row stands for.
-  [[nodiscard]] std::vector<double> repeats() const;
+  std::vector<double> repeats() const;
 
   /// Stratified folds that keep groups whole, or else the caller's splits of the given rows,
   /// checked. No row trains for a copy of itself.
-  [[nodiscard]] std::vector<Split> folds(const CrossValidation& cv, Key seed) const;
+  std::vector<Split> folds(const CrossValidation& cv, Key seed) const;
   /// Folds that test every row, made up to `n_repeats` times. Their rows are ascending, and they
   /// are changed so that what holds in them holds for all the rows:
   /// - a level that a split would lack is not held out, so there may be no splits at all;
   /// - every split trains on the same shares of the levels, whichever it tests.
-  [[nodiscard]] std::vector<Split> cross_fitting_splits(const CrossValidation& cv, Index n_repeats,
-                                                        Key seed) const;
+  std::vector<Split> cross_fitting_splits(const CrossValidation& cv, Index n_repeats,
+                                          Key seed) const;
   /// About `test_share` of some rows are the test rows. A single row or group is on both sides.
-  [[nodiscard]] Split split(const Rows& rows, double test_share, Key key) const;
+  Split split(const Rows& rows, double test_share, Key key) const;
   /// About half of the rows, in whole groups unless those are very few.
-  [[nodiscard]] Rows half(Key key) const;
+  Rows half(Key key) const;
   /// About `most` of some ascending rows, with every level kept.
-  [[nodiscard]] Rows sample(const Rows& rows, Index most, Key key) const;
+  Rows sample(const Rows& rows, Index most, Key key) const;
 
-  [[nodiscard]] Units units() const;
+  Units units() const;
   /// With the outcomes permuted between the units of each stratum.
-  [[nodiscard]] Study permuted(Key key) const;
+  Study permuted(Key key) const;
   /// How many results that can have.
-  [[nodiscard]] double n_permutations() const;
+  double n_permutations() const;
 
   /// How many independent rows these are worth, if those of a group are wholly alike (Kish).
-  [[nodiscard]] double least_worth(const Rows& rows) const;
+  double least_worth(const Rows& rows) const;
   /// The same for the mean of `values`, one from 0 to 1 for each row, by how alike those are.
-  [[nodiscard]] double worth(const Rows& rows, std::span<const double> values) const;
+  double worth(const Rows& rows, std::span<const double> values) const;
   /// How many rows count as one in a likelihood: the geometric mean of one row and a whole group.
-  [[nodiscard]] double redundancy() const;
+  double redundancy() const;
 
  private:
-  [[nodiscard]] Index original_of(Index row) const {
-    return originals_.empty() ? row : originals_[row];
-  }
-  [[nodiscard]] Split checked(Split given, Index number) const;
+  Index original_of(Index row) const { return originals_.empty() ? row : originals_[row]; }
+  Split checked(Split given, Index number) const;
 
   SharedOutcome outcome_;
   Rows groups_;

@@ -1,7 +1,6 @@
 #include "support/buffer.hpp"
 
 #include <cstdint>
-#include <memory>
 #include <new>
 
 #ifdef __linux__

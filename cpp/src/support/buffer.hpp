@@ -46,7 +46,7 @@ class LargeArray {
   LargeArray() = default;
   explicit LargeArray(Index n) : values_(AlignedAllocator<T>().allocate(n)) {}
 
-  [[nodiscard]] T* data() const { return values_.get(); }
+  T* data() const { return values_.get(); }
 
  private:
   struct Free {

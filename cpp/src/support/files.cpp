@@ -6,7 +6,6 @@
 #include <fstream>
 #include <memory>
 #include <random>
-#include <tuple>
 
 #include "support/check.hpp"
 

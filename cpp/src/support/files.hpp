@@ -1,7 +1,6 @@
 // Failures throw std::filesystem::filesystem_error.
 #pragma once
 
-#include <cstdint>
 #include <filesystem>
 #include <string>
 #include <string_view>

@@ -3,7 +3,6 @@
 
 #include <omp.h>
 
-#include <algorithm>
 #include <condition_variable>
 #include <cstdlib>
 #include <exception>

@@ -27,11 +27,11 @@ class Job {
   ~Job();
 
   /// A part with a plan of its own, which counts as so many planned units of this job.
-  [[nodiscard]] Job part(Index units) { return {*this, units, n_threads_}; }
-  [[nodiscard]] Job on_one_thread() { return {*this, 0, 1}; }
+  Job part(Index units) { return {*this, units, n_threads_}; }
+  Job on_one_thread() { return {*this, 0, 1}; }
 
-  [[nodiscard]] const Execution& execution() const { return call_->execution; }
-  [[nodiscard]] Index n_threads() const { return n_threads_; }
+  const Execution& execution() const { return call_->execution; }
+  Index n_threads() const { return n_threads_; }
 
   /// Runs task(number, thread) for each number, and rethrows the first exception. Cheap loops, and
   /// nested ones, stay on this thread.

@@ -26,23 +26,23 @@ class Features {
   Features(const MatrixView& X, const TransformChoice& choice, Job& job);
   Features(const MatrixView& X, std::shared_ptr<const Transform> fitted, Job& job);
 
-  [[nodiscard]] const std::shared_ptr<const Transform>& transform() const { return transform_; }
-  [[nodiscard]] Index n_rows() const { return X_.n_rows; }
-  [[nodiscard]] Index n_features() const { return transform_->n_features(); }
+  const std::shared_ptr<const Transform>& transform() const { return transform_; }
+  Index n_rows() const { return X_.n_rows; }
+  Index n_features() const { return transform_->n_features(); }
   /// The length of a column, which is padded with zeros.
-  [[nodiscard]] Index stride() const;
+  Index stride() const;
 
   /// Null unless the features stay sparse. They then have no `rows` or `columns`.
-  [[nodiscard]] const Sparse* sparse() const { return sparse_.starts.empty() ? nullptr : &sparse_; }
+  const Sparse* sparse() const { return sparse_.starts.empty() ? nullptr : &sparse_; }
   /// rows x features
-  [[nodiscard]] const float* rows(Job& job) const;
+  const float* rows(Job& job) const;
   /// features x stride
-  [[nodiscard]] const float* columns(Job& job) const;
+  const float* columns(Job& job) const;
   /// Some adjacent columns in that layout, however they are stored.
   const float* columns(Index first, Index count, Buffer<float>& buffer, Job& job) const;
 
   /// What learners derive from the features alone, whatever the labels.
-  [[nodiscard]] const Cache& cache() const { return cache_; }
+  const Cache& cache() const { return cache_; }
 
  private:
   void keep_sparse(const std::function<void(const FeatureRows&)>& apply_steps);

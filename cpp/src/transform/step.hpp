@@ -3,7 +3,6 @@
 
 #include <memory>
 #include <span>
-#include <string_view>
 
 #include "format/record.hpp"
 #include "support/job.hpp"
@@ -12,13 +11,11 @@ namespace rpensemble::detail {
 
 /// Row-major features, which a step changes in place.
 struct FeatureRows {
-  [[nodiscard]] std::span<float> row(Index i) const {
+  std::span<float> row(Index i) const {
     return {values + i * width, static_cast<std::size_t>(width)};
   }
-  [[nodiscard]] std::span<float> cells() const {
-    return {values, static_cast<std::size_t>(n_rows * width)};
-  }
-  [[nodiscard]] MatrixView view() const { return {values, n_rows, width}; }
+  std::span<float> cells() const { return {values, static_cast<std::size_t>(n_rows * width)}; }
+  MatrixView view() const { return {values, n_rows, width}; }
 
   float* values;
   Index n_rows;
@@ -33,8 +30,8 @@ class Step {
   virtual void apply(const FeatureRows& rows) const = 0;
   /// Whether it is one function of each cell, wherever that stands. A chain of such steps can skip
   /// the columns that nobody reads, and the zeros of a sparse matrix.
-  [[nodiscard]] virtual bool is_cellwise() const { return false; }
-  [[nodiscard]] virtual Record record() const = 0;
+  virtual bool is_cellwise() const { return false; }
+  virtual Record record() const = 0;
 };
 
 using SharedStep = std::shared_ptr<const Step>;

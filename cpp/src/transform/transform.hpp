@@ -12,12 +12,12 @@ namespace rpensemble::detail {
 /// step then changes the features in place. Feature f always stands for the scaler's column f.
 struct Transform {
   static std::shared_ptr<const Transform> read(const Record& record, Index n_columns);
-  [[nodiscard]] Record record() const;
+  Record record() const;
 
-  [[nodiscard]] Index n_features() const { return scaler->n_features(); }
-  [[nodiscard]] bool is_cellwise() const;
+  Index n_features() const { return scaler->n_features(); }
+  bool is_cellwise() const;
   /// Only some features, in ascending order, of a cellwise transform.
-  [[nodiscard]] Transform for_features(std::span<const std::int32_t> features) const;
+  Transform for_features(std::span<const std::int32_t> features) const;
 
   /// Writes rows x features.
   void apply(const MatrixView& X, float* out) const;

@@ -1,5 +1,3 @@
-from __future__ import annotations
-
 from contextlib import nullcontext, suppress
 from typing import Any
 
@@ -13,11 +11,12 @@ from sklearn.utils.parallel import Parallel
 from threadpoolctl import threadpool_limits
 
 from .. import _core
-from .._evidence import Interval, PermutationTest
 from .._parameters import as_int, as_seed, as_threads, is_word, seeded_clone
 from .._progress import progress_bar
 from .._tables import as_frame, to_matrix
 from .._training import Training, encode_groups, encode_labels
+from .metrics import Interval
+from .permutation import PermutationTest
 from .procedure import Procedure
 from .result import Evaluation
 

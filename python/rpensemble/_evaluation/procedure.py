@@ -1,7 +1,5 @@
 """The fits of the caller's estimator that the core asks for."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from typing import Any
 

@@ -1,13 +1,18 @@
-from __future__ import annotations
-
 import os
 import textwrap
+from dataclasses import dataclass
 from html import escape
+from typing import Any
 
-from .._evidence import Evidence
+import numpy as np
+from numpy.typing import NDArray
+
+from .metrics import Interval
+from .permutation import PermutationTest
 
 
-class Evaluation(Evidence):
+@dataclass(frozen=True, repr=False, eq=False)
+class Evaluation:
     """What ``evaluate`` found. It prints as a short table.
 
     Attributes
@@ -38,11 +43,32 @@ class Evaluation(Evidence):
         What to keep in mind when reading the metrics.
     """
 
+    metrics: dict[str, Interval]
+    chance: dict[str, float]
+    proba: NDArray[np.float64]
+    confusion: NDArray[np.intp]
+    classes: NDArray[Any]
+    y: NDArray[np.int32]
+    groups: NDArray[np.intp]
+    permutations: PermutationTest | None
+    method: str
+    notes: list[str]
+
+    @property
+    def p_value(self) -> float | None:
+        """Of "the features say nothing about the labels"; None if the test was skipped."""
+        return None if self.permutations is None else self.permutations.p_value
+
+    @property
+    def n_permutations(self) -> int:
+        """How many permutations the p-value rests on."""
+        return 0 if self.permutations is None else len(self.permutations.permuted)
+
     def save_html(self, path: str | os.PathLike[str]) -> None:
         """Write one self-contained page with the table and the figures. It needs matplotlib."""
         from ..plot._report import save_report
 
-        save_report(self, self._repr_html_(), path)
+        save_report(self, path)
 
     def _rows(self) -> list[tuple[str, str, str, str]]:
         names = {"balanced_error": "balanced error", "auc": "AUC", "log_loss": "log loss"}

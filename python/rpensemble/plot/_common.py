@@ -1,7 +1,5 @@
 """What the plots share."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -29,11 +27,9 @@ def new_axes(ax: Axes | None, names: Sequence[object] = ()) -> Axes:
     return ax or pyplot.subplots(figsize=figure_size(names), layout="constrained")[1]
 
 
-def require(model: object, kind: type, name: str = "") -> None:
+def require(model: object, kind: type) -> None:
     if not isinstance(model, kind):
-        raise TypeError(
-            f"This plot is of a {name or kind.__name__}, but got a {type(model).__name__}."
-        )
+        raise TypeError(f"This plot is of a {kind.__name__}, but got a {type(model).__name__}.")
 
 
 def class_numbers(model: Any, y: ArrayLike) -> NDArray[np.intp]:

@@ -1,7 +1,5 @@
 """Pictures of what ``evaluate`` found."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
@@ -9,12 +7,17 @@ from matplotlib.axes import Axes
 from sklearn.metrics import ConfusionMatrixDisplay, roc_curve
 
 from .. import _core
-from .._evidence import Evidence
-from ._common import AS_TYPED, add_legend_below, class_colours, new_axes, require, shortened
+from ._common import AS_TYPED, add_legend_below, class_colours, new_axes, shortened
 
 # With more classes, bands would hide the curves, and counts would not fit their cells.
 _MOST_BANDS = 4
 _MOST_COUNTS = 16
+
+
+def _require_evaluation(evaluation: Any) -> None:
+    # An Evaluation draws itself with these functions, so they cannot import its class.
+    if not hasattr(evaluation, "permutations"):
+        raise TypeError(f"This plot is of an Evaluation, but got a {type(evaluation).__name__}.")
 
 
 def _bounds(shares: Any, groups: Any) -> Any:
@@ -27,12 +30,12 @@ def _unit_square(ax: Axes) -> None:
     ax.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
 
 
-def roc(evaluation: Evidence, ax: Axes | None = None) -> Axes:
+def roc(evaluation: Any, ax: Axes | None = None) -> Axes:
     """The ROC curve of the second class, or of each class against the rest.
 
     The band joins the corners of each point's 95% intervals for sensitivity and specificity.
     """
-    require(evaluation, Evidence, "Evaluation")
+    _require_evaluation(evaluation)
     ax, classes = new_axes(ax), evaluation.classes
     shown = [1] if len(classes) == 2 else range(len(classes))
     lines = []
@@ -54,12 +57,12 @@ def roc(evaluation: Evidence, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def calibration(evaluation: Evidence, ax: Axes | None = None) -> Axes:
+def calibration(evaluation: Any, ax: Axes | None = None) -> Axes:
     """Whether the held-out probabilities come true, in bins of equal size with 95% intervals.
 
     With more than two classes, the probability is that of each row's most probable class.
     """
-    require(evaluation, Evidence, "Evaluation")
+    _require_evaluation(evaluation)
     proba, y = evaluation.proba, evaluation.y
     is_binary = proba.shape[1] == 2
     claimed, came_true = (
@@ -81,9 +84,9 @@ def calibration(evaluation: Evidence, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def confusion(evaluation: Evidence, ax: Axes | None = None) -> Axes:
+def confusion(evaluation: Any, ax: Axes | None = None) -> Axes:
     """The held-out rows, counted by their true class and their predicted class."""
-    require(evaluation, Evidence, "Evaluation")
+    _require_evaluation(evaluation)
     n_classes = len(evaluation.classes)
     ax, has_counts = new_axes(ax, list(evaluation.classes)), n_classes <= _MOST_COUNTS
     ConfusionMatrixDisplay(evaluation.confusion).plot(
@@ -106,9 +109,9 @@ def confusion(evaluation: Evidence, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def permutations(evaluation: Evidence, ax: Axes | None = None) -> Axes:
+def permutations(evaluation: Any, ax: Axes | None = None) -> Axes:
     """The test's statistic under permuted labels, and under the true ones."""
-    require(evaluation, Evidence, "Evaluation")
+    _require_evaluation(evaluation)
     if (test := evaluation.permutations) is None:
         raise ValueError("This evaluation made no permutations. Pass n_permutations='auto'.")
     ax = new_axes(ax)
@@ -120,12 +123,12 @@ def permutations(evaluation: Evidence, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def held_out_scores(evaluation: Evidence, ax: Axes | None = None) -> Axes:
+def held_out_scores(evaluation: Any, ax: Axes | None = None) -> Axes:
     """Each row's held-out probability of the second class, or with more classes of its own.
 
     A cross marks a row whose own class is not the most probable.
     """
-    require(evaluation, Evidence, "Evaluation")
+    _require_evaluation(evaluation)
     proba, y, classes = evaluation.proba, evaluation.y, evaluation.classes
     is_binary = len(classes) == 2
     scores = proba[:, 1] if is_binary else proba[np.arange(len(y)), y]

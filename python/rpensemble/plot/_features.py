@@ -1,7 +1,5 @@
 """Pictures of what the features contribute."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Any
 

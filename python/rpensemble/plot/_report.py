@@ -1,18 +1,16 @@
 """An evaluation as one HTML page."""
 
-from __future__ import annotations
-
 import base64
 import io
 import os
 from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from .._evidence import Evidence
 from . import _evidence
 from ._common import figure_size
 
@@ -25,7 +23,7 @@ main { display: grid; gap: 2em;
        grid-template-columns: repeat(auto-fit, minmax(min(26em, 100%), 1fr)) }
 figure { margin: 0 } img { width: 100% } figcaption { color: #555; font-size: .9em }
 """
-_CAPTIONS: dict[Callable[[Evidence, Axes], Axes], str] = {
+_CAPTIONS: dict[Callable[[Any, Axes], Axes], str] = {
     _evidence.roc: (
         "Sensitivity against the false positive rate, at every threshold. The dotted line is "
         "chance."
@@ -44,7 +42,7 @@ _CAPTIONS: dict[Callable[[Evidence, Axes], Axes], str] = {
 }
 
 
-def _figure(evaluation: Evidence, draw: Callable[[Evidence, Axes], Axes]) -> str:
+def _figure(evaluation: Any, draw: Callable[[Any, Axes], Axes]) -> str:
     # Without pyplot, so that the user's own figures are left alone.
     figure = Figure(figure_size(list(evaluation.classes)), layout="constrained")
     draw(evaluation, figure.subplots())
@@ -57,14 +55,14 @@ def _figure(evaluation: Evidence, draw: Callable[[Evidence, Axes], Axes]) -> str
     )
 
 
-def save_report(evaluation: Evidence, table: str, path: str | os.PathLike[str]) -> None:
+def save_report(evaluation: Any, path: str | os.PathLike[str]) -> None:
     drawn = [
         draw for draw in _CAPTIONS if evaluation.permutations or draw is not _evidence.permutations
     ]
     page = (
         '<!DOCTYPE html><html lang="en"><meta charset="utf-8"><meta name="viewport" '
         'content="width=device-width">'
-        f"<title>Evaluation</title><style>{_STYLE}</style><h1>Evaluation</h1>{table}"
+        f"<title>Evaluation</title><style>{_STYLE}</style><h1>Evaluation</h1>{evaluation._repr_html_()}"
         f"<main>{''.join(_figure(evaluation, draw) for draw in drawn)}</main></html>"
     )
     # An earlier page is replaced only once this one is whole.

@@ -1,7 +1,5 @@
 #include "ensemble/bases/base.hpp"
 
-#include <algorithm>
-
 #include "ensemble/projection/lane_buffer.hpp"
 #include "support/registry.hpp"
 

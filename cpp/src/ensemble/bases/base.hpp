@@ -74,34 +74,34 @@ class Base {
   explicit Base(BaseSpec spec) : spec_(std::move(spec)) {}
   virtual ~Base() = default;
 
-  [[nodiscard]] const BaseSpec& spec() const { return spec_; }
+  const BaseSpec& spec() const { return spec_; }
 
-  [[nodiscard]] virtual ErrorEstimate default_error() const = 0;
+  virtual ErrorEstimate default_error() const = 0;
   /// False if an invertible map of the projected space changes nothing, so that candidates need
   /// not be orthonormalised.
-  [[nodiscard]] virtual bool needs_metric() const = 0;
+  virtual bool needs_metric() const = 0;
   /// Whether predict gives log scores; otherwise they are non-negative.
-  [[nodiscard]] virtual bool logarithmic() const = 0;
+  virtual bool logarithmic() const = 0;
   /// Whether it is LDA, which a search can fit from summaries of the rows.
-  [[nodiscard]] virtual bool linear() const { return false; }
-  [[nodiscard]] virtual bool thread_safe() const { return true; }
+  virtual bool linear() const { return false; }
+  virtual bool thread_safe() const { return true; }
   /// If so, its cost grows as the square of the rows.
-  [[nodiscard]] virtual bool searches_neighbors() const { return false; }
-  [[nodiscard]] virtual Index n_settings() const { return 1; }
+  virtual bool searches_neighbors() const { return false; }
+  virtual Index n_settings() const { return 1; }
   /// The columns that predict takes. Fewer than d means that fit makes a map.
-  [[nodiscard]] virtual Index n_inputs() const { return spec_.d; }
+  virtual Index n_inputs() const { return spec_.d; }
   /// The entries of FittedBatch::parameters, without spare rows, after fitting to n_rows.
-  [[nodiscard]] virtual Index n_parameters(Index n_rows) const = 0;
+  virtual Index n_parameters(Index n_rows) const = 0;
   /// A rough cost of classifying one row in one lane.
-  [[nodiscard]] virtual double nanoseconds(Index n_rows) const = 0;
+  virtual double nanoseconds(Index n_rows) const = 0;
   /// How many rows to predict in one call, if memory allows.
-  [[nodiscard]] virtual Index rows_per_call(Index /*n_rows*/) const { return 256; }
+  virtual Index rows_per_call(Index /*n_rows*/) const { return 256; }
 
   /// `decisions`, if given, receives the class given to each test row, in lanes.
   virtual Scores score(const Projected& rows, const SortedRows& sample, float* decisions,
                        BaseScratch& scratch) const = 0;
   /// Whether `bound` serves these rows, in less time than `score`.
-  [[nodiscard]] virtual bool can_bound(const SortedRows& /*sample*/) const { return false; }
+  virtual bool can_bound(const SortedRows& /*sample*/) const { return false; }
   virtual LossBounds bound(const float* /*z*/, const SortedRows& /*sample*/,
                            BaseScratch& /*scratch*/) const {
     return {};

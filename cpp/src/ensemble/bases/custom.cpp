@@ -12,13 +12,13 @@ class Custom : public Base {
  public:
   using Base::Base;
 
-  [[nodiscard]] ErrorEstimate default_error() const override { return ErrorEstimate::split; }
-  [[nodiscard]] bool needs_metric() const override { return true; }
-  [[nodiscard]] bool logarithmic() const override { return false; }
-  [[nodiscard]] bool thread_safe() const override { return false; }
-  [[nodiscard]] Index n_parameters(Index /*n_rows*/) const override { return 0; }
-  [[nodiscard]] double nanoseconds(Index /*n_rows*/) const override { return 1000; }
-  [[nodiscard]] Index rows_per_call(Index /*n_rows*/) const override { return 4096; }
+  ErrorEstimate default_error() const override { return ErrorEstimate::split; }
+  bool needs_metric() const override { return true; }
+  bool logarithmic() const override { return false; }
+  bool thread_safe() const override { return false; }
+  Index n_parameters(Index /*n_rows*/) const override { return 0; }
+  double nanoseconds(Index /*n_rows*/) const override { return 1000; }
+  Index rows_per_call(Index /*n_rows*/) const override { return 4096; }
 
   Scores score(const Projected& rows, const SortedRows& sample, float* decisions,
                BaseScratch& scratch) const override {

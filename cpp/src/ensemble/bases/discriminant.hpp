@@ -11,8 +11,8 @@ class DiscriminantBase : public Base {
       : Base(spec),
         options_{spec.d, quadratic, static_cast<float>(spec.shrinkage), spec.least_degrees} {}
 
-  [[nodiscard]] bool needs_metric() const override { return options_.shrinkage > 0; }
-  [[nodiscard]] bool logarithmic() const override { return true; }
+  bool needs_metric() const override { return options_.shrinkage > 0; }
+  bool logarithmic() const override { return true; }
 
   /// In single precision, and again in double for the lanes that need it.
   Scores score(const Projected& rows, const SortedRows& sample, float* decisions,

@@ -11,18 +11,16 @@ class Knn : public Base {
  public:
   using Base::Base;
 
-  [[nodiscard]] ErrorEstimate default_error() const override {
-    return ErrorEstimate::leave_one_out;
-  }
-  [[nodiscard]] bool needs_metric() const override { return true; }
-  [[nodiscard]] bool logarithmic() const override { return false; }
-  [[nodiscard]] bool searches_neighbors() const override { return true; }
-  [[nodiscard]] Index n_settings() const override { return std::ssize(spec().n_neighbors); }
-  [[nodiscard]] Index n_parameters(Index n_rows) const override { return n_rows * spec().d; }
-  [[nodiscard]] double nanoseconds(Index n_rows) const override {
+  ErrorEstimate default_error() const override { return ErrorEstimate::leave_one_out; }
+  bool needs_metric() const override { return true; }
+  bool logarithmic() const override { return false; }
+  bool searches_neighbors() const override { return true; }
+  Index n_settings() const override { return std::ssize(spec().n_neighbors); }
+  Index n_parameters(Index n_rows) const override { return n_rows * spec().d; }
+  double nanoseconds(Index n_rows) const override {
     return static_cast<double>(n_rows * (spec().d + 8)) / 100;
   }
-  [[nodiscard]] Index rows_per_call(Index n_rows) const override {
+  Index rows_per_call(Index n_rows) const override {
     constexpr Index kRowsForTrees = 16'384;
     return LaneNeighbors::wants_trees(n_rows, spec(), kRowsForTrees) ? kRowsForTrees : 256;
   }
@@ -61,7 +59,7 @@ class Knn : public Base {
     return scores;
   }
 
-  [[nodiscard]] bool can_bound(const SortedRows& sample) const override {
+  bool can_bound(const SortedRows& sample) const override {
     using kernels::KnnBounds;
     const Index n = n_fitted(sample);
     return by_majority(sample, spec(), spec().n_neighbors) && spec().n_neighbors.back() < n &&

@@ -21,7 +21,7 @@ class LaneNeighbors {
                 Index n_queries, BaseScratch& scratch);
 
   /// How many queries to pass to `vote` at a time.
-  [[nodiscard]] Index chunk() const;
+  Index chunk() const;
 
   /// votes[k][query][class] in lanes, times the costs, valid until the next call. With
   /// leave-one-out, the queries are the rows from first_row on. By majority, the winner may get 1.

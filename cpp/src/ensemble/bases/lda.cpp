@@ -15,15 +15,11 @@ class Lda : public DiscriminantBase {
         n_contrasts_(spec.n_classes - 1),
         n_kept_slopes_(n_contrasts_ < spec.d ? 0 : spec.d * n_contrasts_) {}
 
-  [[nodiscard]] ErrorEstimate default_error() const override {
-    return ErrorEstimate::resubstitution;
-  }
-  [[nodiscard]] bool linear() const override { return true; }
-  [[nodiscard]] Index n_inputs() const override { return std::min(spec().d, n_contrasts_); }
-  [[nodiscard]] Index n_parameters(Index /*n_rows*/) const override {
-    return n_kept_slopes_ + n_contrasts_;
-  }
-  [[nodiscard]] double nanoseconds(Index /*n_rows*/) const override {
+  ErrorEstimate default_error() const override { return ErrorEstimate::resubstitution; }
+  bool linear() const override { return true; }
+  Index n_inputs() const override { return std::min(spec().d, n_contrasts_); }
+  Index n_parameters(Index /*n_rows*/) const override { return n_kept_slopes_ + n_contrasts_; }
+  double nanoseconds(Index /*n_rows*/) const override {
     return static_cast<double>(spec().d * (spec().d + spec().n_classes) + 20) / 100;
   }
 

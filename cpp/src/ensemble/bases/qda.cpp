@@ -9,13 +9,11 @@ class Qda : public DiscriminantBase {
  public:
   explicit Qda(const BaseSpec& spec) : DiscriminantBase(spec, true) {}
 
-  [[nodiscard]] ErrorEstimate default_error() const override {
-    return ErrorEstimate::leave_one_out;
-  }
-  [[nodiscard]] Index n_parameters(Index /*n_rows*/) const override {
+  ErrorEstimate default_error() const override { return ErrorEstimate::leave_one_out; }
+  Index n_parameters(Index /*n_rows*/) const override {
     return spec().n_classes * (spec().d + 1) * (spec().d + 2) / 2;
   }
-  [[nodiscard]] double nanoseconds(Index n_rows) const override {
+  double nanoseconds(Index n_rows) const override {
     return static_cast<double>(n_parameters(n_rows) + 20) / 50;
   }
 

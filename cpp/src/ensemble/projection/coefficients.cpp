@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "ensemble/projection/lane_buffer.hpp"
-
 namespace rpensemble::detail {
 namespace {
 

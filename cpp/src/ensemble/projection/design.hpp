@@ -37,13 +37,11 @@ class Design {
   /// Wide data of up to most_spanned_rows are searched in the coordinates of their span.
   Design(const Features& features, const Shape& shape, Index most_spanned_rows, Job& job);
 
-  [[nodiscard]] const std::shared_ptr<const FeatureSpace>& space() const { return space_; }
-  [[nodiscard]] Index n_features() const { return space_->n_features(); }
+  const std::shared_ptr<const FeatureSpace>& space() const { return space_; }
+  Index n_features() const { return space_->n_features(); }
 
   /// rows x features, if that is how they are read; otherwise null.
-  [[nodiscard]] const float* plain_rows() const {
-    return depths_ == nullptr ? coordinates_ : nullptr;
-  }
+  const float* plain_rows() const { return depths_ == nullptr ? coordinates_ : nullptr; }
 
   /// Z in lanes for at least the first n_rows rows of a layout, valid until the next call.
   float* project(const Shape& shape, const Draws& draws, const Layout& layout, Index n_rows,

@@ -24,15 +24,15 @@ class FeatureSpace {
   /// With a span of rank 0, the features themselves.
   explicit FeatureSpace(Index n_features, Span span = {});
   static std::shared_ptr<const FeatureSpace> read(const Record& record, Index n_features);
-  [[nodiscard]] Record record() const;
+  Record record() const;
 
-  [[nodiscard]] Index n_features() const { return n_features_; }
-  [[nodiscard]] const Span& span() const { return span_; }
-  [[nodiscard]] Remainder remainder() const { return remainder_; }
+  Index n_features() const { return n_features_; }
+  const Span& span() const { return span_; }
+  Remainder remainder() const { return remainder_; }
   /// The coefficients of a dense projection that training rows meet.
-  [[nodiscard]] Index n_coordinates() const { return span_.rank > 0 ? span_.rank : n_features_; }
+  Index n_coordinates() const { return span_.rank > 0 ? span_.rank : n_features_; }
   /// Those that only new rows meet.
-  [[nodiscard]] Index n_remainders() const { return n_remainders_; }
+  Index n_remainders() const { return n_remainders_; }
 
   /// Writes each of n rows as its coordinates and then its remainders, and returns their stride.
   Index embed(const float* rows, Index n, Buffer<float>& out) const;
@@ -44,14 +44,14 @@ class FeatureSpace {
 
  private:
   /// Unless it is sketched, a remainder keeps every feature at first.
-  [[nodiscard]] Index n_reduced() const {
+  Index n_reduced() const {
     return remainder_ == Remainder::sketched ? n_remainders_ : n_features_;
   }
-  [[nodiscard]] const std::vector<float>& signs() const;
+  const std::vector<float>& signs() const;
   /// Adds one point to n_reduced values.
   void reduce(const float* point, float* out) const;
   /// Minus the reduced basis: rank x n_reduced, with padded rows.
-  [[nodiscard]] const Buffer<float>& reduced_basis() const;
+  const Buffer<float>& reduced_basis() const;
   void fold(float* remainder) const;
 
   Index n_features_;

@@ -15,9 +15,9 @@ class ClassTable {
   ClassTable(const std::vector<Index>& counts, const std::vector<Index>& prior_counts,
              const std::vector<double>& costs);
 
-  [[nodiscard]] Index n_rows() const { return starts_.back(); }
+  Index n_rows() const { return starts_.back(); }
   /// Fitted and tested on these rows.
-  [[nodiscard]] kernels::SortedRows sorted_rows() const;
+  kernels::SortedRows sorted_rows() const;
 
  private:
   std::vector<Index> starts_;
@@ -34,18 +34,18 @@ class Layout {
  public:
   Layout(const Split& split, const Study& study, const std::vector<double>& costs, Priors priors);
 
-  [[nodiscard]] Index n_train() const { return classes_.n_rows(); }
-  [[nodiscard]] Index n_test() const { return test_starts_.back() - n_train(); }
+  Index n_train() const { return classes_.n_rows(); }
+  Index n_test() const { return test_starts_.back() - n_train(); }
   /// The row at each position, and the position of each row.
-  [[nodiscard]] const Rows& order() const { return order_; }
-  [[nodiscard]] const Rows& positions() const { return positions_; }
+  const Rows& order() const { return order_; }
+  const Rows& positions() const { return positions_; }
 
   /// Joins groups until there are at most so many.
   void merge_groups(Index most);
 
   /// Tested on the training rows.
-  [[nodiscard]] kernels::SortedRows on_training_rows(bool leave_one_out) const;
-  [[nodiscard]] kernels::SortedRows on_test_rows() const;
+  kernels::SortedRows on_training_rows(bool leave_one_out) const;
+  kernels::SortedRows on_test_rows() const;
 
  private:
   ClassTable classes_;

@@ -12,8 +12,8 @@ namespace rpensemble::detail {
 namespace {
 
 struct Subspace {
-  [[nodiscard]] Index size() const { return std::ssize(rows); }
-  [[nodiscard]] Index stride() const { return round_up(size(), kernels::kPadding); }
+  Index size() const { return std::ssize(rows); }
+  Index stride() const { return round_up(size(), kernels::kPadding); }
 
   /// Among the reference rows.
   Rows rows;
@@ -60,7 +60,7 @@ class ClassSubspaces : public ProductScorer {
     }
   }
 
-  [[nodiscard]] Eigen::MatrixXd gradients(const Products& products) const override {
+  Eigen::MatrixXd gradients(const Products& products) const override {
     const Index n = shape_.n_reference_rows;
     Eigen::MatrixXd result = Eigen::MatrixXd::Zero(shape_.n_outputs, n + 1);
     Buffer<float> coordinates;
@@ -78,7 +78,7 @@ class ClassSubspaces : public ProductScorer {
     return result;
   }
 
-  [[nodiscard]] Record record() const override {
+  Record record() const override {
     Rows rows;
     std::vector<Index> counts;
     std::vector<float> means;

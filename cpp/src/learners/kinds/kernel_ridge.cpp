@@ -5,7 +5,6 @@
 
 #include "learners/least_squares.hpp"
 #include "learners/product_scorer.hpp"
-#include "support/median.hpp"
 
 namespace rpensemble::detail {
 namespace {
@@ -50,7 +49,7 @@ class KernelRidge : public ProductScorer {
     }
   }
 
-  [[nodiscard]] Eigen::MatrixXd gradients(const Products& products) const override {
+  Eigen::MatrixXd gradients(const Products& products) const override {
     const Index n = shape_.n_reference_rows;
     std::vector<float> values(products.values, products.values + n);
     kernel_.apply(products.squares[0], products.reference, values.data());
@@ -68,7 +67,7 @@ class KernelRidge : public ProductScorer {
     return result;
   }
 
-  [[nodiscard]] Record record() const override {
+  Record record() const override {
     Record record("kernel_ridge");
     record.set("exponential", kernel_.exponential).set("bandwidth", kernel_.bandwidth);
     record.set("coefficients", coefficients_).set("intercepts", intercepts_);

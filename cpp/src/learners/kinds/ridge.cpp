@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <numeric>
 
 #include "learners/learner.hpp"
 #include "learners/least_squares.hpp"
@@ -29,12 +28,8 @@ class Linear : public Scorer {
         coefficients_(std::move(coefficients)),
         intercepts_(std::move(intercepts)) {}
 
-  [[nodiscard]] Reads reads() const override {
-    return {.rows = features_.empty(), .columns = features_};
-  }
-  [[nodiscard]] double nanoseconds() const override {
-    return static_cast<double>(coefficients_.size()) / 10;
-  }
+  Reads reads() const override { return {.rows = features_.empty(), .columns = features_}; }
+  double nanoseconds() const override { return static_cast<double>(coefficients_.size()) / 10; }
 
   void score(const Tile& tile, const ScoreTable& out, Job& /*job*/) const override {
     const Index n = tile.n_rows;
@@ -54,8 +49,7 @@ class Linear : public Scorer {
     for (Index i = 0; i < n; ++i) complete_scores(out.row(i), n_free() + 1);
   }
 
-  [[nodiscard]] std::vector<double> attribute(const Comparison& comparison,
-                                              Job& /*job*/) const override {
+  std::vector<double> attribute(const Comparison& comparison, Job& /*job*/) const override {
     const Index n_outputs = n_free() + 1;
     std::vector<double> parts(p_ * n_outputs);
     for (Index i = 0; i < n_used(); ++i) {
@@ -71,7 +65,7 @@ class Linear : public Scorer {
     return parts;
   }
 
-  [[nodiscard]] Record record() const override {
+  Record record() const override {
     Record record("ridge");
     record.set("features", features_).set("coefficients", coefficients_);
     record.set("intercepts", intercepts_);
@@ -79,8 +73,8 @@ class Linear : public Scorer {
   }
 
  private:
-  [[nodiscard]] Index n_free() const { return std::ssize(intercepts_); }
-  [[nodiscard]] Index n_used() const { return features_.empty() ? p_ : std::ssize(features_); }
+  Index n_free() const { return std::ssize(intercepts_); }
+  Index n_used() const { return features_.empty() ? p_ : std::ssize(features_); }
 
   Index p_;
   Rows features_;
@@ -116,7 +110,7 @@ class Regression {
     }
   }
 
-  [[nodiscard]] RowMatrix scores(const Rows& rows) const {
+  RowMatrix scores(const Rows& rows) const {
     Buffer<float> products(n_free_ * stride_);
     multiply(
         packed_product(coefficients_.data(), columns_, products.data(), n_free_, n_used_, stride_));
@@ -130,7 +124,7 @@ class Regression {
   }
 
   /// For each feature, over the outputs.
-  [[nodiscard]] std::vector<double> squared_coefficients() const {
+  std::vector<double> squared_coefficients() const {
     std::vector<double> squares(set_.features.n_features());
     for (Index i = 0; i < n_used_; ++i) {
       double first = 0;
@@ -145,7 +139,7 @@ class Regression {
     return squares;
   }
 
-  [[nodiscard]] SharedScorer scorer() const {
+  SharedScorer scorer() const {
     const Index p = set_.features.n_features();
     if (features_.empty()) return std::make_shared<Linear>(p, Rows(), coefficients_, intercepts_);
     // Reading whole rows is quicker than picking out more than a few of their cells.
@@ -163,13 +157,13 @@ class Regression {
   }
 
  private:
-  [[nodiscard]] bool all_rows_are_reference() const {
+  bool all_rows_are_reference() const {
     return std::ssize(set_.problem.reference) == set_.problem.n_rows();
   }
 
   /// A system is solved in the fewer of the rows and the features, and is never larger than the
   /// reference rows. Weights differ between splits, which then cannot share a Gram matrix.
-  [[nodiscard]] Index most_features(bool weighted) const {
+  Index most_features(bool weighted) const {
     const Index n = set_.problem.n_rows();
     const Index p = set_.features.n_features();
     const Index size = std::ssize(set_.problem.reference);
@@ -313,7 +307,7 @@ class Ridge : public PlainLearner {
         screening_power_(settings.take("screening_power", 0.0)),
         reweights_(settings.take("reweights", false)) {}
 
-  [[nodiscard]] bool supports(const Task& /*task*/) const override { return true; }
+  bool supports(const Task& /*task*/) const override { return true; }
   SharedScorer fit(const TrainingSet& set, Index split, Key /*key*/, Job& job) const override {
     return regress(set, split, job).scorer();
   }

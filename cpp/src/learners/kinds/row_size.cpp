@@ -21,8 +21,8 @@ class RowSize : public Scorer {
         slopes_(std::move(slopes)),
         intercepts_(std::move(intercepts)) {}
 
-  [[nodiscard]] Reads reads() const override { return {.rows = true}; }
-  [[nodiscard]] double nanoseconds() const override { return static_cast<double>(p_) / 3; }
+  Reads reads() const override { return {.rows = true}; }
+  double nanoseconds() const override { return static_cast<double>(p_) / 3; }
 
   void score_size(double log_size, double* scores) const {
     for (std::size_t k = 0; k < slopes_.size(); ++k)
@@ -31,13 +31,11 @@ class RowSize : public Scorer {
 
   void score(const Tile& tile, const ScoreTable& out, Job& /*job*/) const override {
     std::vector<float> clipped(p_);
-    for (Index i = 0; i < tile.n_rows; ++i) {
+    for (Index i = 0; i < tile.n_rows; ++i)
       score_size(std::log(size_of(tile.rows + i * p_, clipped)), out.row(i));
-    }
   }
 
-  [[nodiscard]] std::vector<double> attribute(const Comparison& comparison,
-                                              Job& /*job*/) const override {
+  std::vector<double> attribute(const Comparison& comparison, Job& /*job*/) const override {
     std::vector<float> row(p_);
     std::vector<float> other(p_);
     const double size = size_of(comparison.row, row);
@@ -56,7 +54,7 @@ class RowSize : public Scorer {
     return parts;
   }
 
-  [[nodiscard]] Record record() const override {
+  Record record() const override {
     return Record("row_size")
         .set("limit", limit_)
         .set("slopes", slopes_)

@@ -1,7 +1,6 @@
 #include "study/outcomes/classes.hpp"
 
 #include "study/intervals.hpp"
-#include "support/median.hpp"
 #include "support/votes.hpp"
 
 namespace rpensemble::detail {
@@ -59,7 +58,7 @@ class Probabilities : public Response {
     for (std::size_t k = 0; k < proba.size(); ++k)
       proba[k] = std::log(proba[k] / costs_[k] + 1e-300);
   }
-  [[nodiscard]] double shift(Index k) const override { return std::log(costs_[k]); }
+  double shift(Index k) const override { return std::log(costs_[k]); }
   void store(Record& stack) const override { stack.set("costs", costs_); }
 
  private:

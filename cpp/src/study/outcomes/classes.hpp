@@ -13,29 +13,26 @@ class Classes : public Outcome {
   explicit Classes(Levels levels, std::vector<std::string> names = {})
       : Outcome(std::move(levels)), names_(std::move(names)) {}
 
-  [[nodiscard]] std::string name(Index k) const override {
-    return names_.empty() ? text(k) : names_[k];
-  }
-  [[nodiscard]] Index n_outputs() const override { return levels().count(); }
-  [[nodiscard]] SharedOutcome of_rows(std::span<const std::int32_t> rows) const override;
+  std::string name(Index k) const override { return names_.empty() ? text(k) : names_[k]; }
+  Index n_outputs() const override { return levels().count(); }
+  SharedOutcome of_rows(std::span<const std::int32_t> rows) const override;
   void store(Record& reference) const override { reference.set("y", levels().of_row); }
-  [[nodiscard]] Targets targets(std::span<const std::int32_t> rows) const override;
-  [[nodiscard]] Link link(ScoreKind kind, const Rows& rows, const RowMatrix& scores) const override;
-  [[nodiscard]] std::unique_ptr<Loss> loss(const Rows& rows, const Rows& held_out) const override;
-  [[nodiscard]] std::vector<double> baseline() const override;
-  [[nodiscard]] std::vector<double> constant_fit(std::span<const Index> sizes) const override;
-  [[nodiscard]] double error(Index row, std::span<const double> prediction) const override;
-  [[nodiscard]] double chance_error() const override { return 1 - std::ranges::max(frequencies()); }
-  [[nodiscard]] std::vector<Metric> metrics(const Study& study,
-                                            std::span<const Predictions> repeats) const override;
-  [[nodiscard]] double strength(const Predictions& predictions) const override;
-  [[nodiscard]] std::string strength_name() const override { return "held-out AUC"; }
+  Targets targets(std::span<const std::int32_t> rows) const override;
+  Link link(ScoreKind kind, const Rows& rows, const RowMatrix& scores) const override;
+  std::unique_ptr<Loss> loss(const Rows& rows, const Rows& held_out) const override;
+  std::vector<double> baseline() const override;
+  std::vector<double> constant_fit(std::span<const Index> sizes) const override;
+  double error(Index row, std::span<const double> prediction) const override;
+  double chance_error() const override { return 1 - std::ranges::max(frequencies()); }
+  std::vector<Metric> metrics(const Study& study,
+                              std::span<const Predictions> repeats) const override;
+  double strength(const Predictions& predictions) const override;
+  std::string strength_name() const override { return "held-out AUC"; }
 
  private:
-  [[nodiscard]] std::vector<double> frequencies() const;
+  std::vector<double> frequencies() const;
   /// Without their chance values.
-  [[nodiscard]] std::vector<Metric> measure(const Study& study,
-                                            std::span<const Predictions> repeats) const;
+  std::vector<Metric> measure(const Study& study, std::span<const Predictions> repeats) const;
 
   std::vector<std::string> names_;
 };

@@ -37,9 +37,7 @@ struct CentreRows : Step {
       for (float& cell : row) cell = (cell - mean) * factor;
     }
   }
-  [[nodiscard]] Record record() const override {
-    return Record("centre_rows").set("rescales", rescales);
-  }
+  Record record() const override { return Record("centre_rows").set("rescales", rescales); }
 
   bool rescales;
 };

@@ -29,7 +29,7 @@ struct Derivative : Step {
       std::ranges::fill(row.last(half), sums.back());
     }
   }
-  [[nodiscard]] Record record() const override { return Record("derivative").set("taps", taps); }
+  Record record() const override { return Record("derivative").set("taps", taps); }
 
   std::vector<float> taps;
 };

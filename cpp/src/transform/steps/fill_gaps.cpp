@@ -20,7 +20,7 @@ struct FillGaps : Step {
       }
     }
   }
-  [[nodiscard]] Record record() const override { return Record("fill_gaps").set("values", values); }
+  Record record() const override { return Record("fill_gaps").set("values", values); }
 
   std::vector<float> values;
 };

@@ -15,8 +15,8 @@ struct Logarithm : Step {
   void apply(const FeatureRows& rows) const override {
     kernels::active().asinh(rows.values, std::ssize(rows.cells()), 1 / knee);
   }
-  [[nodiscard]] bool is_cellwise() const override { return true; }
-  [[nodiscard]] Record record() const override { return Record("logarithm").set("knee", knee); }
+  bool is_cellwise() const override { return true; }
+  Record record() const override { return Record("logarithm").set("knee", knee); }
 
   float knee;
 };

@@ -10,8 +10,8 @@ struct MarkGaps : Step {
   void apply(const FeatureRows& rows) const override {
     for (float& cell : rows.cells()) cell = std::isnan(cell) ? 1 : 0;
   }
-  [[nodiscard]] bool is_cellwise() const override { return true; }
-  [[nodiscard]] Record record() const override { return Record("mark_gaps"); }
+  bool is_cellwise() const override { return true; }
+  Record record() const override { return Record("mark_gaps"); }
 };
 
 }  // namespace

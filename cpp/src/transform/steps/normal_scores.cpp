@@ -24,7 +24,7 @@ class NormalScores : public Step {
     kernels::active().broken_lines(rows.values, rows.n_rows, rows.width, knots_.data(),
                                    heights_.data(), std::ssize(heights_));
   }
-  [[nodiscard]] Record record() const override {
+  Record record() const override {
     return Record("normal_scores").set("knots", knots_).set("heights", heights_);
   }
 

@@ -28,7 +28,7 @@ struct RankRows : Step {
                              [&](auto bin) { return static_cast<float>(counts[bin]) * unit; });
     }
   }
-  [[nodiscard]] Record record() const override { return Record("rank_rows").set("n_bins", n_bins); }
+  Record record() const override { return Record("rank_rows").set("n_bins", n_bins); }
 
   /// For either sign.
   Index n_bins;

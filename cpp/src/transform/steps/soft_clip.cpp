@@ -12,8 +12,8 @@ struct SoftClip : Step {
     kernels::active().soft_clip(rows.values, std::ssize(rows.cells()),
                                 static_cast<float>(1 / limit));
   }
-  [[nodiscard]] bool is_cellwise() const override { return true; }
-  [[nodiscard]] Record record() const override { return Record("soft_clip").set("limit", limit); }
+  bool is_cellwise() const override { return true; }
+  Record record() const override { return Record("soft_clip").set("limit", limit); }
 
   double limit;
 };

@@ -10,8 +10,8 @@ struct SquareRoot : Step {
   void apply(const FeatureRows& rows) const override {
     for (float& cell : rows.cells()) cell = std::copysign(std::sqrt(std::abs(cell)), cell);
   }
-  [[nodiscard]] bool is_cellwise() const override { return true; }
-  [[nodiscard]] Record record() const override { return Record("square_root"); }
+  bool is_cellwise() const override { return true; }
+  Record record() const override { return Record("square_root"); }
 };
 
 }  // namespace

@@ -1,7 +1,6 @@
 // Centres each feature, and divides it by a power of its standard deviation. The setting is that
 // power: 1 gives equal spreads, 0.5 is Pareto scaling, and 0 keeps the spreads in proportion. The
 // mean square of all features becomes 1, and NaN becomes 0.
-#include <algorithm>
 #include <cmath>
 
 #include "kernels/dispatch.hpp"
@@ -19,7 +18,7 @@ struct Standardise : Step {
       kernels::active().standardise(rows.row(i).data(), rows.width, center.data(), factor.data());
     }
   }
-  [[nodiscard]] Record record() const override {
+  Record record() const override {
     return Record("standardise").set("center", center).set("factor", factor);
   }
 

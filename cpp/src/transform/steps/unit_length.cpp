@@ -26,7 +26,7 @@ struct UnitLength : Step {
       }
     }
   }
-  [[nodiscard]] Record record() const override { return Record("unit_length"); }
+  Record record() const override { return Record("unit_length"); }
 };
 
 }  // namespace
