@@ -14,7 +14,7 @@ constexpr Index round_up(Index value, Index step) { return ceil_div(value, step)
 
 /// A quotient of counts that keeps its fraction.
 template <class Above, class Below>
-constexpr double ratio(Above above, Below below) {
+constexpr double ratio(const Above& above, const Below& below) {
   return static_cast<double>(above) / static_cast<double>(below);
 }
 
