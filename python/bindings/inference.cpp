@@ -32,8 +32,8 @@ Evaluation evaluate_functions(const TrainingData& data, const std::string& name,
 
 void bind_evidence(nb::module_& module) {
   nb::class_<Fold>(module, "Fold")
-      .def("train", copy_of(&Fold::train))
-      .def("test", copy_of(&Fold::test))
+      .def("train", copy_of<Fold, std::vector<std::int32_t>>(&Fold::train))
+      .def("test", copy_of<Fold, std::vector<std::int32_t>>(&Fold::test))
       .def("y", copy_of(&Fold::y))
       .def("groups", copy_of(&Fold::groups))
       .def_ro("is_permuted", &Fold::is_permuted);

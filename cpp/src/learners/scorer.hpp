@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "data/matrix.hpp"
 #include "study/link.hpp"
 #include "support/buffer.hpp"
 #include "support/job.hpp"
