@@ -3,8 +3,6 @@
 usage: python bench/accuracy.py DATA_FOLDER [--splits 20] [--cache FOLDER]
 """
 
-from __future__ import annotations
-
 import argparse
 import warnings
 from pathlib import Path

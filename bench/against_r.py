@@ -4,8 +4,6 @@ usage: python bench/against_r.py [--fresh SEED]
 Needs Rscript with MASS and class (Debian: r-base-core r-cran-mass r-cran-class libopenblas0).
 """
 
-from __future__ import annotations
-
 import argparse
 import os
 import subprocess

@@ -3,8 +3,6 @@
 usage: python bench/auto_simulations.py [--runs 100]
 """
 
-from __future__ import annotations
-
 import argparse
 from collections.abc import Callable
 from functools import partial

@@ -1,7 +1,5 @@
 """Runs part of a benchmark on another release of rpensemble, for a comparison side by side."""
 
-from __future__ import annotations
-
 import argparse
 import inspect
 import os
@@ -9,9 +7,8 @@ import pickle
 import subprocess
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-T = TypeVar("T")
 CALLER = """
 import importlib, pickle, sys
 module, name, arguments = pickle.load(sys.stdin.buffer)
@@ -23,7 +20,7 @@ def add_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--baseline", help="a Python that has another release installed")
 
 
-def call(python: str, function: Callable[..., T], *arguments: Any) -> T:
+def call[T](python: str, function: Callable[..., T], *arguments: Any) -> T:
     """``function(*arguments)`` in that interpreter. The function has to be of this folder."""
     path = Path(inspect.getfile(function))
     answer = subprocess.check_output(

@@ -3,8 +3,6 @@
 usage: python bench/cv_honesty.py [--runs 200] [--only auto|single]
 """
 
-from __future__ import annotations
-
 import argparse
 from dataclasses import dataclass
 from typing import Any

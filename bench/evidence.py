@@ -3,8 +3,6 @@
 usage: python bench/evidence.py [level] [coverage] [speed] [--runs 400]
 """
 
-from __future__ import annotations
-
 import argparse
 import time
 from functools import partial

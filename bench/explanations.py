@@ -3,8 +3,6 @@
 usage: python bench/explanations.py
 """
 
-from __future__ import annotations
-
 from functools import partial
 from typing import Any
 

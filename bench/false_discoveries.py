@@ -5,8 +5,6 @@ usage: python bench/false_discoveries.py [DATA_FOLDER ...] [--runs 200]
 In each real set the labels are shuffled, and a shift is planted in 20 features, or in none.
 """
 
-from __future__ import annotations
-
 import argparse
 import warnings
 from collections.abc import Callable

@@ -5,8 +5,6 @@ usage: python bench/fields.py DATA_FOLDER [--baseline PYTHON] [--rivals ERRORS.c
 A set's field is the first word of its name. Standard errors are across sets.
 """
 
-from __future__ import annotations
-
 import argparse
 import time
 from functools import partial

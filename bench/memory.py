@@ -1,7 +1,5 @@
 """Peak memory of a call, on Linux."""
 
-from __future__ import annotations
-
 import ctypes
 import re
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """Builds and runs the C++ benchmark programs. Needs CMake, Eigen and cereal."""
 
-from __future__ import annotations
-
 import subprocess
 from functools import cache
 from pathlib import Path

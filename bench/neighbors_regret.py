@@ -6,8 +6,6 @@ The classes are N(0, I) and N((1, 0, ..., 0), 4 I). Each rule gets its best size
 in the theory. Regret is the mean of |2 eta - 1| where a rule disagrees with the Bayes rule.
 """
 
-from __future__ import annotations
-
 import argparse
 from math import gamma
 

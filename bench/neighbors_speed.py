@@ -3,8 +3,6 @@
 usage: python bench/neighbors_speed.py [--threads 1]
 """
 
-from __future__ import annotations
-
 import argparse
 from collections.abc import Callable
 from functools import partial

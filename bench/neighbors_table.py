@@ -6,8 +6,6 @@ The table appears to break tied votes at random, and we give them to the first c
 differ by 0.35 (0.6 in Setting 3 or at n = 50), plus twice the standard error of the difference.
 """
 
-from __future__ import annotations
-
 import argparse
 import csv
 from collections.abc import Callable

@@ -6,8 +6,6 @@ Shares are of rows with a p-value of at most 0.05. The other columns are AUCs, o
 than two classes.
 """
 
-from __future__ import annotations
-
 import argparse
 import warnings
 from pathlib import Path

@@ -5,8 +5,6 @@ leave-one-out, no orthonormalising for LDA and QDA, LDA from summaries, and one 
 It only selects, so the work of a whole fit that it leaves out counts in its favour.
 """
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import NDArray
 

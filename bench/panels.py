@@ -3,8 +3,6 @@
 usage: python bench/panels.py DATA_FOLDER ... [--splits 10]
 """
 
-from __future__ import annotations
-
 import argparse
 import warnings
 from pathlib import Path

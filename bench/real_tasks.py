@@ -1,7 +1,5 @@
 """The real-data tasks of the accuracy benchmarks, and their seeded splits."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path

@@ -9,8 +9,6 @@ explainer on that forest, and that of `typicality` an isolation forest of as man
 a signature are compared with one fit of the forest, whose importances are the usual way to choose.
 """
 
-from __future__ import annotations
-
 import argparse
 import tempfile
 from dataclasses import asdict, dataclass

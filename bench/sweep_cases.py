@@ -1,7 +1,5 @@
 """The cases of sweep.py, and the peer that each is compared with."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, fields, replace
 from functools import partial
 from itertools import product

@@ -3,8 +3,6 @@
 usage: python bench/targets.py [SECTION ...]
 """
 
-from __future__ import annotations
-
 import argparse
 import os
 import pickle

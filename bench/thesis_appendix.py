@@ -5,8 +5,6 @@ on the step function (2.13) often stops short of the minimiser. And its kNN winn
 position of the best k in (3, 5, 9, 15, 25), from 1 to 5, in place of that k.
 """
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import NDArray
 from real_tasks import Split

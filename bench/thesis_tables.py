@@ -3,8 +3,6 @@
 usage: python bench/thesis_tables.py TABLE_CSV DATA_FOLDER [--auto] [--repetitions 100]
 """
 
-from __future__ import annotations
-
 import argparse
 from pathlib import Path
 from typing import Any

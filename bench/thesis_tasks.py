@@ -1,7 +1,5 @@
 """The 42 columns of the thesis's Tables 2.1 to 2.7, and their seeded samples."""
 
-from __future__ import annotations
-
 import csv
 from dataclasses import dataclass
 from functools import cache

@@ -1,7 +1,5 @@
 """Timing helpers of the speed benchmarks."""
 
-from __future__ import annotations
-
 import math
 import time
 from collections.abc import Callable, Sequence

@@ -1,7 +1,5 @@
 """The tuned classifiers that a user would otherwise fit. Each returns test probabilities."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

@@ -6,8 +6,6 @@ usage: python bench/wide.py [neighbours] [ensembles] [large] [--fresh SEED] [--b
 pass over the input. Skewed data are the exponential of the normal data, and get more transforms.
 """
 
-from __future__ import annotations
-
 import argparse
 import tempfile
 from functools import partial

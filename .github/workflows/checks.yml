@@ -14,7 +14,7 @@ jobs:
   checks:
     runs-on: ubuntu-24.04
     container:
-      image: python:3.11-bookworm
+      image: python:3.14-bookworm
       # ThreadSanitizer has to turn off address randomisation.
       options: --security-opt seccomp=unconfined
     timeout-minutes: 60

@@ -1,7 +1,7 @@
 """What the two projection ensembles share."""
 
 import sys
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,10 +12,8 @@ from ._explanation import Explanation
 from ._tables import names_of, view
 from ._training import Training
 
-Model = TypeVar("Model", bound=_core.ProjectionEnsemble)
 
-
-class ProjectionEnsemble(CoreClassifier[Model]):
+class ProjectionEnsemble[Model: _core.ProjectionEnsemble](CoreClassifier[Model]):
     def explain(self, X: Any) -> Any:
         """Each feature's part in each row's prediction.
 

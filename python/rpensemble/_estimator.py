@@ -4,7 +4,7 @@ import inspect
 import os
 from collections.abc import Callable
 from functools import partial
-from typing import Any, ClassVar, Generic, Self, TypeVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -16,8 +16,6 @@ from ._parameters import as_class_weight, as_cross_validation, as_seed, as_threa
 from ._progress import progress_bar
 from ._tables import check_new_rows, view
 from ._training import Training
-
-Model = TypeVar("Model", bound=_core.Classifier)
 
 _SHARED_PARAMETERS = """\
 class_weight : "balanced", dict or list, optional
@@ -40,7 +38,7 @@ def _defaults(kind: type) -> dict[str, Any]:
     return {arg.name: arg.default for arg in parameters if arg.default is not arg.empty}
 
 
-class CoreClassifier(ClassifierMixin, BaseEstimator, Generic[Model]):
+class CoreClassifier[Model: _core.Classifier](ClassifierMixin, BaseEstimator):
     """A scikit-learn estimator over a fitted model of the core, which is its only fitted state
     besides the labels and the columns' names."""
 

@@ -34,6 +34,6 @@ class Explanation:
     feature_names: list[str] | None
     output_names: list[str] | None
 
-    def __getitem__(self, rows: int | slice | NDArray[Any]) -> "Explanation":
+    def __getitem__(self, rows: int | slice | NDArray[Any]) -> Explanation:
         chosen = self.values[rows], self.base_values[rows], self.data[rows]
         return Explanation(*chosen, self.feature_names, self.output_names)

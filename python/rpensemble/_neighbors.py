@@ -1,6 +1,6 @@
 """What the two neighbour classifiers share."""
 
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,8 +8,6 @@ from numpy.typing import NDArray
 from . import _core
 from ._estimator import CoreClassifier
 from ._parameters import as_int
-
-Model = TypeVar("Model", bound=_core.NeighborsClassifier)
 
 
 class TuningCurve(NamedTuple):
@@ -20,7 +18,7 @@ class TuningCurve(NamedTuple):
     n_held_out: int
 
 
-class NeighborsClassifier(CoreClassifier[Model]):
+class NeighborsClassifier[Model: _core.NeighborsClassifier](CoreClassifier[Model]):
     def kneighbors(
         self, X: Any = None, n_neighbors: int | None = None, return_distance: bool = True
     ) -> Any:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from numbers import Integral, Real
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,8 +11,6 @@ from sklearn.model_selection import check_cv
 from sklearn.utils import check_random_state
 
 from . import _core
-
-T = TypeVar("T")
 
 _SCALINGS = {
     "standard": _core.Scaling.standard,
@@ -63,7 +61,7 @@ def as_str(name: str, value: Any, alternatives: str = "") -> str:
     return value
 
 
-def as_choice(name: str, value: Any, choices: Mapping[Any, T]) -> T:
+def as_choice[T](name: str, value: Any, choices: Mapping[Any, T]) -> T:
     if not (value is None or isinstance(value, str)) or value not in choices:
         raise invalid(name, value, "one of " + ", ".join(map(repr, choices)))
     return choices[value]

@@ -4,7 +4,7 @@ import threading
 from collections import defaultdict
 from concurrent.futures import CancelledError
 from contextlib import closing
-from typing import Any, TypeVar
+from typing import Any
 from uuid import uuid4
 
 from numpy.typing import ArrayLike
@@ -21,7 +21,6 @@ except ImportError as error:
 
 __all__ = ["fit"]
 
-Estimator = TypeVar("Estimator", bound=ProjectionEnsemble[Any])
 # The parts of a request differ in cost, so each thread gets several.
 _PARTS_PER_THREAD = 8
 _MOST_TRIES_TO_SEND = 3
@@ -110,7 +109,7 @@ class _Cluster:
             self.client.run(_end_fit, self.name, on_error="ignore")
 
 
-def fit(
+def fit[Estimator: ProjectionEnsemble[Any]](
     estimator: Estimator, X: Any, y: ArrayLike, client: Client, groups: ArrayLike | None = None
 ) -> Estimator:
     """Fit ``estimator`` on the cluster's workers, and return it.

@@ -11,12 +11,10 @@ from support import DATA
 
 import rpensemble
 
-# NumPy 1 cannot read the arrays in a pickle that NumPy 2 wrote.
-SUFFIXES = [".rpe"] if np.__version__.startswith("1.") else [".rpe", ".pickle"]
 PINNED = [
     path
     for path in sorted(DATA.glob("version_*/*"))
-    if path.stem in CASES and path.suffix in SUFFIXES
+    if path.stem in CASES and path.suffix in (".rpe", ".pickle")
 ]
 every_file = pytest.mark.parametrize(
     "path", PINNED, ids=lambda path: f"{path.parent.name}/{path.name}"
