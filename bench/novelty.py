@@ -86,7 +86,7 @@ def measure(kind: Any, path: Path, n_splits: int) -> Any:
             model = kind(n_jobs=1, random_state=seed)
             rows.append(
                 flagged(model, split, np.random.default_rng(seed))
-                | left_out(model, split, seed % (split.y.max() + 1))
+                | left_out(model, split, seed % int(split.y.max() + 1))
             )
     return pd.DataFrame(rows).mean().rename(path.stem)
 

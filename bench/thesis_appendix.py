@@ -21,7 +21,7 @@ def _qda_leave_one_out(Z: Array, y: NDArray[np.int64]) -> NDArray[np.bool_]:
     scores = []
     for label in (0, 1):
         own, d = y == label, Z.shape[1]
-        n, gaps = own.sum(), Z - Z[own].mean(axis=0)
+        n, gaps = int(own.sum()), Z - Z[own].mean(axis=0)
         scatter = gaps[own].T @ gaps[own]
         h = np.sum(gaps @ np.linalg.pinv(scatter) * gaps, axis=1)
         c = np.where(own, n / max(n - 1, 1), 1)
@@ -34,9 +34,9 @@ def _qda_leave_one_out(Z: Array, y: NDArray[np.int64]) -> NDArray[np.bool_]:
 def _knn_votes(Z: Array, Z_test: Array, y: NDArray[np.int64], rng: np.random.Generator) -> Array:
     """For the training rows, each left out, and then the test rows. R breaks ties at random."""
     search = WeightedNeighborsClassifier(n_neighbors=1, scaling=None, n_jobs=1).fit(Z, y)
-    own = y[search.kneighbors(n_neighbors=KS[-1], return_distance=False)]
+    own = y[search.kneighbors(n_neighbors=int(KS[-1]), return_distance=False)]
     k = 1 + np.sum((2 * own.cumsum(axis=1)[:, KS - 1] > KS) != y[:, None], axis=0).argmin()
-    new = y[search.kneighbors(Z_test, k, return_distance=False)]
+    new = y[search.kneighbors(Z_test, int(k), return_distance=False)]
     counts = np.r_[own[:, :k].sum(axis=1), new.sum(axis=1)]
     return 2 * counts + rng.uniform(-1, 1, len(counts)) > k
 

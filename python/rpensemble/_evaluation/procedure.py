@@ -72,7 +72,7 @@ def _predict_fold(
 
 def _split_off_label_free_steps(estimator: Any) -> tuple[list[Any], Any]:
     """A step that never sees the labels can favour none of their permutations, so it runs once."""
-    steps = []
+    steps: list[Any] = []
     while type(estimator) is Pipeline:
         step = estimator[0]
         if len(estimator) == 1:
@@ -95,7 +95,7 @@ class Procedure:
         self.permuted: tuple[Numbers, Any] | None = None
 
     def fit_and_predict(self, folds: list[_core.Fold]) -> list[_core.Predictions]:
-        estimator, rows, X = self.estimator, np.arange(len(self.y)), self.X
+        estimator, rows, X = self.estimator, np.arange(len(self.y), dtype=np.int32), self.X
         if folds[0].is_permuted:
             estimator, (rows, X) = self.rest, self._permuted_rows(folds[0])
         tasks = (
