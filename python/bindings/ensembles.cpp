@@ -144,6 +144,7 @@ void bind_ensembles(nb::module_& module) {
              return std::pair(to_array(std::move(found.values)),
                               to_array(std::move(found.base_values)));
            })
+      .def("notes", &ProjectionEnsemble::notes)
       .def("typicality", as_array(&ProjectionEnsemble::typicality))
       .def("cross_fit", &ProjectionEnsemble::cross_fit, nb::rv_policy::copy);
   bind_random_projection(module);

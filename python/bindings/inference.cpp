@@ -58,6 +58,7 @@ void bind_evidence(nb::module_& module) {
       .def("proba", copy_of(&Evaluation::proba))
       .def_ro("predicted", &Evaluation::predicted)
       .def_ro("groups", &Evaluation::groups)
+      .def_ro("pools", &Evaluation::pools)
       .def_ro("permutations", &Evaluation::permutations)
       .def_ro("method", &Evaluation::method)
       .def_ro("notes", &Evaluation::notes);
@@ -77,11 +78,16 @@ void bind_inference(nb::module_& module) {
       .def_ro("support", &Signature::support)
       .def("q_values", copy_of(&Signature::q_values))
       .def("effects", copy_of(&Signature::effects))
-      .def("stability", copy_of(&Signature::stability));
-  module.def("find_signature", [](const TrainingData& data, double fdr, std::uint64_t seed,
-                                  const Execution& execution) {
-    return without_gil([&] { return find_signature(data, {fdr, seed}, execution); });
-  });
+      .def("stability", copy_of(&Signature::stability))
+      .def("p_values", copy_of(&Signature::p_values))
+      .def("depths", copy_of(&Signature::depths))
+      .def_ro("notes", &Signature::notes);
+  const auto find = [](const TrainingData& data, double fdr, std::uint64_t seed,
+                       std::optional<bool> normalize, const Execution& execution) {
+    return without_gil([&] { return find_signature(data, {fdr, seed, normalize}, execution); });
+  };
+  module.def("find_signature", find, "data"_a, "fdr"_a, "seed"_a, "normalize"_a.none(),
+             "execution"_a);
 }
 
 }  // namespace rpensemble::bindings

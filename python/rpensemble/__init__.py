@@ -4,6 +4,7 @@ from importlib import import_module
 from types import ModuleType
 
 from . import datasets
+from ._audit import StudyWarning
 from ._auto_projection import AutoProjectionClassifier
 from ._core import ModelFileError
 from ._evaluation import Evaluation, Interval, evaluate
@@ -27,6 +28,7 @@ __all__ = [
     "ModelFileError",
     "RandomProjectionClassifier",
     "SignatureSelector",
+    "StudyWarning",
     "WeightedNeighborsClassifier",
     "build_info",
     "cmake_prefix",

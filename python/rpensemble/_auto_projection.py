@@ -1,12 +1,14 @@
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from . import _core
 from ._ensemble import ProjectionEnsemble
 from ._parameters import as_float, as_int
-from ._tables import names_of, pick_columns
+from ._tables import blank_out, names_of, pick_columns
 from ._training import Training
 
 
@@ -23,7 +25,7 @@ class AutoProjectionClassifier(ProjectionEnsemble[_core.AutoProjectionClassifier
 
     Each kind of model is a family: one preparation of the data, such as logarithms or derivatives,
     and one learner, such as a random-projection ensemble. There is nothing to tune, and NaN marks a
-    missing value.
+    missing value. Rows of counts or intensities are divided by their depth.
 
     Parameters
     ----------
@@ -83,9 +85,16 @@ class AutoProjectionClassifier(ProjectionEnsemble[_core.AutoProjectionClassifier
         return np.flatnonzero(self.support_)
 
     def _rows(self, X: Any) -> Any:
-        if (columns := self._columns_given(X)) is None:
+        if (columns := self._columns_given(X)) is not None:
+            return pick_columns(X, self._column_names, columns)
+        if self.max_features is None or np.shape(X)[1:] != (self.n_features_in_,):
             return super()._rows(X)
-        return pick_columns(X, self._column_names, columns)
+        # The columns outside a panel may hold anything.
+        with suppress(TypeError, ValueError):
+            rows = super()._rows(X)
+            if sparse.issparse(rows) or not np.isinf(rows).any():
+                return rows
+        return blank_out(X, self.support_)
 
     def _options(self, training: Training) -> _core.AutoProjectionOptions:
         options = _core.AutoProjectionOptions()

@@ -79,6 +79,9 @@ class ProjectionEnsemble[Model: _core.ProjectionEnsemble](CoreClassifier[Model])
         """The only columns that are taken from X, if it need not have them all."""
         return None
 
+    def _notes(self) -> list[str]:
+        return self._model.notes()
+
     def _options(self, training: Training) -> Any:
         raise NotImplementedError
 

@@ -12,6 +12,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from . import _annotation, _core
+from ._audit import warn_of
 from ._parameters import as_class_weight, as_cross_validation, as_seed, as_threads
 from ._progress import progress_bar
 from ._tables import check_new_rows, view
@@ -118,6 +119,7 @@ class CoreClassifier[Model: _core.Classifier](ClassifierMixin, BaseEstimator):
                 execution = _core.Execution(as_threads(self.n_jobs), progress, remote_search)
                 self._model = self._fit_model(training, execution, **arguments)
             self.classes_ = training.classes
+            warn_of(training.notes + self._notes())
         except BaseException:
             self.__dict__ = earlier
             raise
@@ -125,6 +127,9 @@ class CoreClassifier[Model: _core.Classifier](ClassifierMixin, BaseEstimator):
 
     def _fit_model(self, training: Training, execution: _core.Execution) -> Model:
         raise NotImplementedError
+
+    def _notes(self) -> list[str]:
+        return []
 
     def _set_shared_options(self, options: Any, training: Training) -> None:
         options.class_weight = as_class_weight(self.class_weight, training.classes)

@@ -19,7 +19,7 @@ class Explanation:
         Each feature's part. Summed over the features and added to ``base_values``, they give the
         model's own output.
     base_values : ndarray of shape (n_samples,) or (n_samples, n_classes)
-        The output with nothing known of the row.
+        The mean output of the training rows.
     data : array-like of shape (n_samples, n_features)
         The rows.
     feature_names : list of str or None

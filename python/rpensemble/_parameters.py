@@ -1,6 +1,6 @@
 """From constructor parameters to the core's types. The core checks their ranges."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from numbers import Integral, Real
 from typing import Any
 
@@ -81,14 +81,26 @@ def as_seed(random_state: Any) -> int:
     raise invalid("random_state", random_state, "None, a non-negative integer or a NumPy generator")
 
 
+def is_estimator(part: Any) -> bool:
+    return hasattr(part, "get_params") and not isinstance(part, type)
+
+
+def parts_of(whole: Any) -> Iterator[Any]:
+    """An estimator and all that its parameters hold: steps, splitters and a search's candidates."""
+    yield whole
+    inner = whole.get_params(deep=False) if is_estimator(whole) else whole
+    if isinstance(inner, Mapping | list | tuple):
+        for part in inner.values() if isinstance(inner, Mapping) else inner:
+            yield from parts_of(part)
+
+
 def seeded_clone(estimator: Any, seed: int) -> Any:
-    """A clone in which every step without a seed has this one."""
-    unseeded = [
-        name
-        for name, value in estimator.get_params().items()
-        if name.split("__")[-1] == "random_state" and value is None
-    ]
-    return clone(estimator).set_params(**dict.fromkeys(unseeded, seed % 2**32))
+    """A clone in which every step and splitter without a seed has this one."""
+    copy = clone(estimator)
+    for part in parts_of(copy):
+        if not isinstance(part, type) and getattr(part, "random_state", 0) is None:
+            part.random_state = seed % 2**32
+    return copy
 
 
 def as_threads(n_jobs: Any) -> int:

@@ -15,6 +15,7 @@ from . import _core
 
 FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
 _TIMES = (datetime.date, datetime.time, datetime.timedelta, np.datetime64, np.timedelta64)
+_REMEDIES = {"LazyFrame": "X.collect()", "AnnData": "its matrix X.X, or X.to_df()"}
 
 
 def is_missing(value: Any) -> bool:
@@ -26,6 +27,10 @@ def is_missing(value: Any) -> bool:
 
 
 def as_frame(X: Any) -> nw.DataFrame[Any] | None:
+    if remedy := _REMEDIES.get(kind := type(X).__name__):
+        raise TypeError(f"X is of type {kind}, which is not a plain table. Pass {remedy}.")
+    if kind == "RecordBatch":
+        X = nw.from_arrow(X, backend="pyarrow").to_native()
     try:
         frame = nw.from_native(X, eager_only=True, pass_through=True)
     except nw.exceptions.DuplicateError as error:
@@ -84,7 +89,7 @@ def to_matrix(X: Any, *, takes_sparse: bool = True) -> Any:
         names = range(X.shape[1]) if frame is None else frame.columns
         if X.dtype.kind in "mM":
             raise _refuse_times(names[0])
-        if X.dtype.kind in "OUS":
+        if X.dtype.kind in "OUST":
             X = _to_floats(X, names)
     return check_array(
         X, accept_sparse=takes_sparse and "csr", dtype=list(FLOATS), ensure_all_finite=False
@@ -170,6 +175,15 @@ def pick_columns(X: Any, fitted_names: list[str], columns: NDArray[np.intp]) -> 
     return sparse.csr_array(
         (picked.data, (picked.row, columns[picked.col])), shape=(len(frame), len(fitted_names))
     )
+
+
+def blank_out(X: Any, kept: NDArray[np.bool_]) -> NDArray[np.float64]:
+    """A dense table's kept columns as numbers, with zeros for the others."""
+    frame, columns = as_frame(X), np.flatnonzero(kept)
+    picked = np.asarray(X, object)[:, columns] if frame is None else frame[:, columns].to_native()
+    rows = np.zeros((len(X), len(kept)))
+    rows[:, columns] = to_matrix(picked)
+    return rows
 
 
 def take_rows(X: Any, rows: NDArray[np.integer[Any]]) -> Any:

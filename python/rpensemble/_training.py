@@ -10,6 +10,7 @@ from sklearn.utils import check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
 from . import _core
+from ._audit import notes_on_order
 from ._tables import is_missing, names_of, to_matrix, view
 
 
@@ -17,6 +18,10 @@ def _as_column(name: str, values: Any) -> NDArray[Any]:
     """Labels or groups as an array of their own kind, with none missing."""
     # NumPy would make text of a list's NaN or numbers, if it has any text.
     column = np.asarray(values, dtype=object if isinstance(values, list | tuple) else None)
+    if name != "y" and column.shape[1:] != (1,) and column.ndim != 1:
+        raise ValueError(f"{name} has shape {column.shape}. Pass one value for each row.")
+    if isinstance(column.dtype, np.dtypes.StringDType):
+        column = column.astype(object)
     column = column_or_1d(column, warn=name == "y")
     if column.dtype == object:
         missing = np.array([is_missing(value) for value in column], bool)
@@ -81,6 +86,7 @@ class Training:
     groups: NDArray[np.int32] | None
     column_names: list[str]
     names_are_text: bool
+    notes: list[str]
 
     @classmethod
     def check(
@@ -89,7 +95,8 @@ class Training:
         matrix = to_matrix(X, takes_sparse=takes_sparse)
         classes, codes = encode_labels(y)
         check_consistent_length(matrix, codes)
-        return cls(matrix, classes, codes, encode_groups(groups, len(codes)), *names_of(X))
+        numbers, notes = encode_groups(groups, len(codes)), notes_on_order(X, y=y, groups=groups)
+        return cls(matrix, classes, codes, numbers, *names_of(X), notes)
 
     def __sizeof__(self) -> int:
         """Dask plans its transfers by this."""

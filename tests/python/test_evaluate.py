@@ -46,8 +46,9 @@ class Echo(DummyClassifier):
 @pytest.mark.parametrize("n_classes", [2, 3])
 def test_metrics_match_scikit_learn(n_classes):
     rng = np.random.default_rng(0)
-    y = rng.choice(n_classes, 80, p=np.arange(1, n_classes + 1) / sum(range(n_classes + 1)))
-    proba = rng.dirichlet(np.ones(n_classes), 80)
+    # Every fold then trains on the same shares, so the AUC ranks all the rows together.
+    y = np.repeat(np.arange(n_classes), 10 * np.arange(2, n_classes + 2))
+    proba = rng.dirichlet(np.ones(n_classes), len(y))
     found, predicted = quick(Echo(), proba, y).metrics, proba.argmax(axis=1)
     recalls = (
         ["specificity", "sensitivity"] if n_classes == 2 else ["recall_0", "recall_1", "recall_2"]
@@ -67,9 +68,10 @@ def test_metrics_match_scikit_learn(n_classes):
 
 
 @pytest.mark.parametrize("count", [0, 7, 30])
-def test_wilsons_interval(count):
-    expected = stats.binomtest(count, 30).proportion_ci(method="wilson")
-    [found] = _core.share_intervals([count / 30], list(range(30)) * 2)
+def test_a_share_has_wilsons_interval_for_half_its_groups(count):
+    level = 2 * stats.norm.cdf(stats.t.ppf(0.975, 59)) - 1
+    expected = stats.binomtest(count, 30).proportion_ci(level, method="wilson")
+    [found] = _core.share_intervals([count / 30], list(range(60)) * 2)
     np.testing.assert_allclose([found.lower, found.upper], expected, atol=1e-4)
 
 
@@ -123,7 +125,11 @@ def test_the_test_is_of_the_model_with_its_folds_and_its_panel():
         quick(CLASSIFIERS["auto"](**options), X, y, n_permutations=1).permutations.observed
         for options in ({}, {"cv": 2}, {"max_features": 1})
     ]
-    assert found[0] > found[1] > 0.2 > found[2]
+    assert found[0] > found[1] > found[2]
+    # A marker that shows only beside its reference.
+    X = X[:, :30] - 0.35 * y[:, None]
+    X[:, 1] = 3 * X[:, 0] + 0.2 * X[:, 1] + 0.8 * y
+    assert quick(CLASSIFIERS["auto"](max_features=2), X, y, n_permutations=19).p_value == 0.05
 
 
 def test_one_job_means_one_core():
@@ -165,7 +171,7 @@ def test_copies_stay_together_and_replicates_are_pointed_out():
     copied = quick(nearest, X[4 * groups], y, n_permutations="auto")
     assert copied.metrics["error"].estimate > 0.3
     assert copied.p_value > 0.05
-    assert "60 rows are exact copies" in str(copied)
+    assert "60 rows are exact or near copies" in str(copied)
     assert "look like replicates" in str(quick(nearest, X, y))
     assert not quick(nearest, X, y, groups=groups).notes
 

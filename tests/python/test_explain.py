@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import sparse, stats
+from scipy import sparse
 from sklearn.naive_bayes import GaussianNB
 from support import CLASSIFIERS, DATA, blobs, small_ensemble
 
@@ -58,24 +58,28 @@ def test_parts_add_up_and_unread_columns_have_none(name, p, n_classes, tmp_path)
 
 
 @every_ensemble
-@pytest.mark.parametrize(("padding", "least"), [(0, 0.95), (20, 0.85)])
-def test_parts_are_close_to_shapley_values(name, padding, least):
+@pytest.mark.parametrize("every", [2, 8])
+@pytest.mark.parametrize(("padding", "most"), [(0, 0.1), (20, 0.25)])
+def test_parts_are_close_to_shapley_values(name, every, padding, most):
     """Constant columns make the rows long enough for the quicker method."""
-    X, y = blobs(92, 5, shift=1.2)
+    y = np.arange(92) % every == 0
+    X = np.random.default_rng(0).normal(size=(92, 5)) + np.outer(y, [2, 1.5, 1, 0, 0])
     X = np.pad(X, [(0, 0), (0, padding)])
     model = CLASSIFIERS[name]().fit(X[:80], y[:80])
-    exact = [shapley(model, row, X[:80], 5) for row in X[80:]]
-    assert stats.spearmanr(model.explain(X[80:]).values[:, :5], exact, axis=None)[0] > least
+    exact = np.array([shapley(model, row, X[:80], 5) for row in X[80:]])
+    found = model.explain(X[80:])
+    assert found.base_values[0] == pytest.approx(output(model, X[:80]).mean())
+    assert np.linalg.norm(found.values[:, :5] - exact) < most * np.linalg.norm(exact)
 
 
 @pytest.mark.parametrize("p", [8, 60])
-def test_what_is_not_known_has_no_part(p):
+def test_what_is_not_known_favours_no_feature(p):
     X, y = blobs(90, p, 3)
     model = CLASSIFIERS["auto"]().fit(X[:80], y[:80] == 0)
     rows = X[80:83].copy()
     rows[0], rows[1, ::2] = np.nan, np.nan
     found = model.explain(rows)
-    assert not found.values[np.isnan(rows)].any()
+    assert np.ptp(found.values[0]) == np.ptp(found.values[1, ::2]) == 0
     np.testing.assert_allclose(
         found.values.sum(axis=1) + found.base_values, output(model, rows), atol=1e-4
     )

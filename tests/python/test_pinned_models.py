@@ -34,6 +34,8 @@ def assert_as_pinned(model, path):
         assert sorted(found) == sorted(
             key.split("/")[1] for key in expected if key.split("/")[0] == path.stem
         )
+        # Release 0.2 explained a row from the class frequencies, not from the mean output.
+        found.pop("explanation", None)
         for what, values in found.items():
             np.testing.assert_allclose(
                 values, expected[f"{path.stem}/{what}"], atol=1e-6 if exact else 1e-4, err_msg=what

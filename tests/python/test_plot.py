@@ -138,8 +138,9 @@ def test_figures_for_a_paper_show_the_results():
     frame = pd.DataFrame(X, columns=np.linspace(900, 400, 30))
     model = CLASSIFIERS["auto"]().fit(frame, y)
     bars = plot.explanation(model, frame, row=3, top=4).patches
+    odds = np.diff(model.predict_log_proba(frame)).ravel()
     assert sum(bar.get_width() for bar in bars) == pytest.approx(
-        np.ptp(model.predict_log_proba(frame)[3])
+        (odds[3] - odds.mean()) * np.sign(odds[3]), abs=1e-4
     )
     assert plot.importance_spectrum(model, X=frame).get_xlim() == (900, 400)
     curve = plot.error_by_panel_size(model, X, y, [2, 99]).lines[0].get_xydata()

@@ -17,7 +17,7 @@ struct Array : std::vector<T> {
   Array(Index n_rows, Index n_columns)
       : std::vector<T>(n_rows * n_columns), shape{n_rows, n_columns} {}
 
-  /// The entry at a place on each axis, as in proba(row, k).
+  /// The entry at a place on each axis, as in proba(row, k). As with [], nothing is checked.
   template <class... Places>
   const T& operator()(Places... places) const {
     Index at = 0;

@@ -37,6 +37,8 @@ struct Evaluation {
   std::vector<int> predicted;
   /// A number that rows share if they were held out together.
   std::vector<int> groups;
+  /// A number that rows share if the AUC ranks their probabilities against each other.
+  std::vector<int> pools;
   std::optional<PermutationTest> permutations;
   /// A sentence on what was done, and what to keep in mind when reading the metrics.
   std::string method;
@@ -59,18 +61,19 @@ struct Procedure {
   std::function<std::vector<Predictions>(const std::vector<Fold>&)> fit_and_predict;
   /// Optional, and quicker than whole fits: signal_strengths for folds that differ only in y.
   std::function<std::vector<double>(const std::vector<Fold>&)> signal_strengths;
-  /// How many fits are best asked for together. It never changes the result.
+  /// The most fits that are asked for together; a tenth as many if they are slow. It never changes
+  /// the result.
   Index n_at_once = 1;
 };
 
-/// Cross-validates, and permutes. X is read only to find copies and replicates.
-Evaluation evaluate(const TrainingData& data, const Procedure& procedure,
+/// Cross-validates, and permutes. X is read only to learn the design and to audit it.
+Evaluation evaluate(const TrainingData& data, Procedure procedure,
                     const EvaluationOptions& options = {}, const Execution& execution = {});
 /// The same for a function that fits to some rows, and gives the probabilities of others.
 using FitAndPredict = std::function<std::vector<double>(const TrainingData&, const MatrixView&)>;
 Evaluation evaluate(const TrainingData& data, const FitAndPredict& fit_and_predict,
                     const EvaluationOptions& options = {}, const Execution& execution = {});
-/// The same for an ensemble. With the same seeds, the result is that of Python's `evaluate`.
+/// The same for an ensemble. With the same seeds, for the model too, Python gives the same result.
 Evaluation evaluate(const TrainingData& data, const AutoProjectionOptions& model,
                     const EvaluationOptions& options = {}, const Execution& execution = {});
 Evaluation evaluate(const TrainingData& data, const RandomProjectionOptions& model,

@@ -26,7 +26,7 @@ struct Predictions {
   std::vector<int> labels;
 };
 
-/// Wilson's interval for each of some shares of the same rows, which have these groups.
+/// The interval of `evaluate` for each of some shares of held-out rows, which have these groups.
 std::vector<Interval> share_intervals(const std::vector<double>& shares,
                                       const std::vector<int>& groups);
 

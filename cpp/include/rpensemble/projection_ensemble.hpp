@@ -21,7 +21,7 @@ struct Explanation {
   /// rows x features x outputs. Summed over the features and added to `base_values`, they give the
   /// row's outputs.
   Array<double> values;
-  /// The outputs with nothing known of the row.
+  /// The mean outputs of the training rows.
   std::vector<double> base_values;
 };
 
@@ -32,6 +32,9 @@ class ProjectionEnsemble : public Classifier {
   [[nodiscard]] std::vector<double> feature_importances(const Execution& execution = {}) const;
   /// Empty if the fit made no folds.
   [[nodiscard]] const std::optional<CrossFit>& cross_fit() const;
+
+  /// What the fit found that may be wrong with the table. They are not saved.
+  [[nodiscard]] const std::vector<std::string>& notes() const;
 
   [[nodiscard]] Explanation explain(const MatrixView& X, const Execution& execution = {}) const;
   /// For each row, a p-value of the hypothesis that it comes from the population that was trained

@@ -146,6 +146,11 @@ std::vector<ColumnSummary> summarise_columns(const MatrixView& X, Scaling scalin
   return summaries;
 }
 
+bool are_skewed(std::vector<double> skewnesses, Index n_rows) {
+  // The second term is three standard errors of that median for normal columns.
+  return median(skewnesses) > std::max(0.25, 9 / std::sqrt(n_rows * std::ssize(skewnesses)));
+}
+
 Rows find_copied_columns(const std::vector<ColumnSummary>& summaries, Scaling scaling) {
   const bool scaled = scaling != Scaling::none;
   const double tolerance = scaled ? 1e-9 : 0;

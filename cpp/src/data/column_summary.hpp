@@ -34,6 +34,9 @@ struct ColumnSummary {
 
 std::vector<ColumnSummary> summarise_columns(const MatrixView& X, Scaling scaling, Job& job);
 
+/// Whether most of some columns have a long upper tail, as counts and intensities do.
+bool are_skewed(std::vector<double> skewnesses, Index n_rows);
+
 /// For each column, the first one that it copies (itself, mostly), or -1 if it is constant.
 /// Once scaled, a column in other units is a copy too.
 Rows find_copied_columns(const std::vector<ColumnSummary>& summaries, Scaling scaling);

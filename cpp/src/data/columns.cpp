@@ -121,6 +121,13 @@ void for_each_sorted_column(const MatrixView& X, std::span<const std::int32_t> c
                  sort_block);
 }
 
+std::vector<double> all_cells(const Column& column, Index n_rows) {
+  std::vector<double> cells(n_rows);
+  for (Index i = 0; i < std::ssize(column.values); ++i)
+    cells[column.rows != nullptr ? column.rows[i] : i] = column.values[i];
+  return cells;
+}
+
 double quantile(const Column& sorted, double share) {
   const Index n = std::ssize(sorted.values) + sorted.n_zeros;
   if (n == 0) return 0;

@@ -35,6 +35,9 @@ void for_each_column(const MatrixView& X, std::span<const std::int32_t> columns,
 void for_each_sorted_column(const MatrixView& X, std::span<const std::int32_t> columns, Job& job,
                             const ColumnVisitor& visit);
 
+/// With its zeros, for a column that is not sorted.
+std::vector<double> all_cells(const Column& column, Index n_rows);
+
 /// Of a sorted column, interpolated; 0 if it is empty.
 double quantile(const Column& sorted, double share);
 

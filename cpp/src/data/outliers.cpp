@@ -80,6 +80,8 @@ class Inliers {
     const Index last = std::ssize(runs_) - 1;
     std::array<Tail, 2> result = {{{runs_[low_].value, runs_[std::max<Index>(low_ - 1, 0)].value},
                                    {runs_[high_].value, runs_[std::min(high_ + 1, last)].value}}};
+    result[0].furthest_outlier = runs_[0].value;
+    result[1].furthest_outlier = runs_[last].value;
     for (Index run = 0; run < low_; ++run) result[0].n_outliers += runs_[run].count;
     for (Index run = last; run > high_; --run) result[1].n_outliers += runs_[run].count;
     return result;
@@ -143,6 +145,10 @@ Limit limit_of(const Tail& tail, double mean, double deviation, Index n_rows) {
   // as doubles the column's variance.
   const double apart = std::sqrt(ratio(n_rows, tail.n_outliers));
   limit.value = std::min(std::max(edge + 2, std::min(apart, kOutlierRatio)), nearest);
+  // Enough of them may be several classes, at levels that must not merge.
+  const double range = std::log(distance(tail.furthest_outlier) / nearest);
+  if (tail.n_outliers >= 6 && range > 1 && std::isfinite(range))
+    limit.rise = std::min(2 * range, kOutlierRatio);
   return limit;
 }
 

@@ -15,6 +15,7 @@ struct Tail {
   double edge = 0;  ///< the furthest cell that is no outlier
   double nearest_outlier = 0;
   Index n_outliers = 0;
+  double furthest_outlier = 0;
 };
 
 /// Whether values that span this range differ only by the rounding of the narrowest floating-point
@@ -32,6 +33,9 @@ std::array<Tail, 2> find_tails(const Column& sorted);
 struct Limit {
   double fence;
   double value;
+  /// The furthest outlier goes so much further out than the nearest, and those between them by
+  /// their logarithms.
+  double rise = 0;
 };
 
 Limit limit_of(const Tail& tail, double mean, double deviation, Index n_rows);

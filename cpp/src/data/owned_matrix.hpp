@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
@@ -17,6 +18,10 @@ class OwnedMatrix {
   OwnedMatrix(const MatrixView& X, std::span<const std::int32_t> rows);
   /// Dense, and only some columns, in ascending order.
   static OwnedMatrix of_columns(const MatrixView& X, std::span<const std::int32_t> columns);
+  /// A copy in which edit(row, cells) has changed each row, but for the ascending `kept` columns.
+  /// Of a sparse row it gets only the stored cells.
+  static OwnedMatrix edited(const MatrixView& X, const Rows& kept,
+                            const std::function<void(Index, std::span<double>)>& edit, Job& job);
   /// Row-major.
   template <class T>
   OwnedMatrix(LargeArray<T> values, Index n_rows, Index n_columns)

@@ -116,12 +116,17 @@ void Scaler::add_feature(const ColumnSummary& summary, Units units, Index n_rows
     // An outlier that becomes the edge has to equal it, as a flag's 0 or 1 does.
     values.push_back(static_cast<float>(
         tail.n_outliers > 1 ? scaled(summary.mean) + limit.value * step : scaled(tail.edge)));
+    const double origin = scaled(summary.mean);
+    if (limit.rise > 0)
+      ramps_.push_back({std::ssize(center_) - 1, origin, scaled(tail.nearest_outlier) - origin,
+                        scaled(tail.furthest_outlier) - origin, limit.rise * step});
   };
   add_limit(summary.low, -1, low_fence_, low_value_);
   add_limit(summary.high, 1, high_fence_, high_value_);
 }
 
 void Scaler::drop_limits() {
+  ramps_.clear();
   low_fence_ = low_value_ = std::vector(n_features(), -kNoFence);
   high_fence_ = high_value_ = std::vector(n_features(), kNoFence);
 }
@@ -147,6 +152,13 @@ Scaler::Scaler(const Record& record, Index n_columns)
   require_stored(!columns_.empty() && all_below(columns_, n_columns) && is_ascending(columns_) &&
                      all_below(copies_, n_columns) && all_below(originals_, n_features()),
                  "list of features");
+  const auto ramps = record.has("ramps") ? record.list<double>("ramps") : std::vector<double>();
+  for (std::size_t i = 0; i + 4 < ramps.size(); i += 5) {
+    const double first = ramps_.empty() ? 0 : static_cast<double>(ramps_.back().feature);
+    require_stored(first <= ramps[i] && ratio(ramps[i], n_features()) < 1, "ramps");
+    ramps_.push_back(
+        {static_cast<Index>(ramps[i]), ramps[i + 1], ramps[i + 2], ramps[i + 3], ramps[i + 4]});
+  }
   set_factors();
 }
 
@@ -161,6 +173,10 @@ Record Scaler::record() const {
   record.set("low_fence", low_fence_).set("low_value", low_value_);
   record.set("high_fence", high_fence_).set("high_value", high_value_);
   record.set("copies", copies_).set("originals", originals_);
+  std::vector<double> ramps;
+  for (const auto& [f, origin, nearest, furthest, rise] : ramps_)
+    append(ramps, std::array{static_cast<double>(f), origin, nearest, furthest, rise});
+  if (!ramps.empty()) record.set("ramps", ramps);
   return record;
 }
 
@@ -174,6 +190,12 @@ Scaler Scaler::for_features(std::span<const std::int32_t> features) const {
   };
   keep(&Scaler::columns_, &Scaler::center_, &Scaler::scale_, &Scaler::factor_, &Scaler::spread_,
        &Scaler::low_fence_, &Scaler::low_value_, &Scaler::high_fence_, &Scaler::high_value_);
+  for (Ramp ramp : ramps_) {
+    const auto place = std::ranges::lower_bound(features, ramp.feature);
+    if (place == features.end() || *place != std::exchange(ramp.feature, place - features.begin()))
+      continue;
+    result.ramps_.push_back(ramp);
+  }
   return result;
 }
 
@@ -194,6 +216,17 @@ void Scaler::scale(const In* in, Index in_stride, Index n_rows, Index first, Ind
   std::get<const In*&>(std::tie(job.floats, job.doubles)) = in;
   std::get<Out*&>(std::tie(job.out_floats, job.out_doubles)) = out;
   kernels::active().scale_columns(job);
+  for (auto ramp = std::ranges::lower_bound(ramps_, first, {}, &Ramp::feature);
+       ramp != ramps_.end() && ramp->feature < first + count; ++ramp) {
+    const Index f = ramp->feature;
+    for (Index row = 0; row < n_rows; ++row) {
+      const double scaled = (in[row * in_stride + f - first] - center_[f]) * factor_[f];
+      const double times = (scaled - ramp->origin) / ramp->nearest;
+      if (!(times > 1)) continue;
+      const double share = std::log(times) / std::log(ramp->furthest / ramp->nearest);
+      out[row * out_stride + f - first] += static_cast<Out>(ramp->rise * (share < 1 ? share : 1));
+    }
+  }
 }
 
 void Scaler::apply(Index feature, std::span<const double> values, float* out) const {

@@ -70,6 +70,17 @@ class Scaler {
   void add_by_column(std::span<const double> by_feature, std::span<double> totals) const;
 
  private:
+  /// Outliers of one sign that stay in order. Their distances from `origin` go from `nearest` to
+  /// `furthest`, and they are moved out by 0 to `rise`. All are in scaled units, and have that
+  /// sign.
+  struct Ramp {
+    Index feature;
+    double origin;
+    double nearest;
+    double furthest;
+    double rise;
+  };
+
   void choose_columns(const std::vector<ColumnSummary>& summaries, Scaling scaling);
   void add_feature(const ColumnSummary& summary, Units units, Index n_rows);
   void set_factors();
@@ -91,6 +102,8 @@ class Scaler {
   std::vector<float> low_value_;
   std::vector<float> high_fence_;
   std::vector<float> high_value_;
+  /// In order of their features.
+  std::vector<Ramp> ramps_;
   bool keeps_gaps_ = false;
   std::vector<double> spread_;
   /// Columns that copy another, and the feature of each.

@@ -6,14 +6,14 @@
 
 namespace rpensemble::detail {
 
-Evaluation evaluate(const DistinctRows& distinct, const Procedure& procedure,
-                    const EvaluationOptions& options, Job& job);
+/// The names are those of the columns, if they have any.
+Evaluation evaluate(const DistinctRows& distinct, const std::vector<std::string>& names,
+                    const Procedure& procedure, const EvaluationOptions& options, Job& job);
 
 /// Refuses a study with a level that cannot be both trained on and held out.
 void require_testable(const Study& study);
 
-std::vector<std::string> notes_on(const DistinctRows& rows, std::span<const Predictions> repeats,
-                                  Job& job);
+std::vector<std::string> notes_on(const Study& study, std::span<const HeldOutPredictions> repeats);
 
 /// Refuses a number that is out of range, or a study that no p-value could reach 0.05 in.
 void require_permutable(const Study& study, std::optional<Index> n_permutations);

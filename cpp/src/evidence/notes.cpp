@@ -1,6 +1,5 @@
 // What a reader of the metrics should be told.
 #include "evidence/evaluate.hpp"
-#include "inference/replicates.hpp"
 
 namespace rpensemble::detail {
 namespace {
@@ -37,9 +36,7 @@ void require_testable(const Study& study) {
   }
 }
 
-std::vector<std::string> notes_on(const DistinctRows& rows, std::span<const Predictions> repeats,
-                                  Job& job) {
-  const Study& study = rows.study;
+std::vector<std::string> notes_on(const Study& study, std::span<const HeldOutPredictions> repeats) {
   std::vector<std::string> notes;
   for (int k = 0; k < study.levels().count(); ++k) {
     const auto lacks_it = [=](const Predictions& found) {
@@ -60,12 +57,11 @@ std::vector<std::string> notes_on(const DistinctRows& rows, std::span<const Pred
   }
   if (const Index n_copies = study.n_given() - study.n_rows(); n_copies > 0)
     notes.push_back(
-        text(n_copies, " rows are exact copies of others. Each was held out with its original."));
-  if (const double share = share_of_replicates(rows.X, study, job); share > 0.4) {
-    notes.push_back(
-        text("The rows look like replicates: ", std::round(100 * share), "% of them have a ",
-             "few others of their class that are far nearer than the rest. If they share a ",
-             "sample or a subject, these results are too good. Pass groups."));
+        text(n_copies,
+             " rows are exact or near copies of others. Each was held out with its original."));
+  if (study.has_sites() && (study.table() > 0).rowwise().count().minCoeff() > 1) {
+    notes.emplace_back(
+        "The groups are few and large, so the AUC ranks each row only against its own group.");
   }
   return notes;
 }

@@ -34,12 +34,15 @@ std::vector<double> strengths_of(const Study& study, const Procedure& procedure,
   if (procedure.signal_strengths) {
     strengths = procedure.signal_strengths(folds);
     require_length("What signal_strengths returns", std::ssize(strengths), end - first, "folds");
+    require(!as_array(strengths).isNaN().any(), "signal_strengths gave NaN. Give a number.");
     job.advance(kPermutedFolds * (end - first));
     job.checkpoint();
     return strengths;
   }
-  for (const Predictions& found : predict_held_out(procedure, partitions, true, job))
-    strengths.push_back(partitions[strengths.size()].study.outcome().strength(found));
+  for (const HeldOutPredictions& found : predict_held_out(procedure, partitions, true, job)) {
+    const Study& permuted = partitions[strengths.size()].study;
+    strengths.push_back(permuted.outcome().strength(permuted, found));
+  }
   return strengths;
 }
 
@@ -61,15 +64,17 @@ PermutationTest test_permutations(const Study& study, const Procedure& procedure
   const Index automatic = is_short ? kMatchesOfShortFits : kMatchesOfWholeFits;
   const Index enough = options.n_permutations ? total + 1 : automatic;
   const Index most = is_short ? kShortFitsAtOnce : ceil_div(procedure.n_at_once, kPermutedFolds);
+  Pace pace(is_short ? 4 * ceil_div(procedure.n_at_once, 10) : most,
+            is_short ? std::max(most, procedure.n_at_once) : most);
   job.plan(kPermutedFolds * (total + 1));
   PermutationTest test = {is_short ? "held-out log likelihood gained for each row"
                                    : study.outcome().strength_name()};
   Index n_matches = 0;
-  for (Index next = 0; next <= total && n_matches < enough;) {
+  for (Index next = 0; next <= total && n_matches < enough; pace.adjust()) {
     // A few more than would end the test, at the rate of matches so far.
     const Index wanted =
         5 + (enough - n_matches) * std::max<Index>(next, 1) / std::max<Index>(n_matches, 1);
-    const Index end = std::min({next + wanted, next + most, total + 1});
+    const Index end = std::min({next + wanted, next + pace.size(), total + 1});
     for (const double strength : strengths_of(study, procedure, next, end, options.seed, job)) {
       if (next++ == 0) {
         test.observed = strength;

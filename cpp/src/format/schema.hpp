@@ -15,7 +15,7 @@
   record(logarithm, "knee") \
   record(mark_gaps, "") \
   record(normal_scores, "knots heights") \
-  record(rank_rows, "n_bins") \
+  record(rank_rows, "n_bins floor") \
   record(soft_clip, "limit") \
   record(square_root, "") \
   record(standardise, "center factor*") \
@@ -34,17 +34,18 @@
 #define RPENSEMBLE_OTHER_RECORDS(record) \
   record(model, "annotation n_features n_classes class_names feature_names classifier") \
   record(random_projection, "stack trials chosen seed center scale search_checksum") \
-  record(auto_projection, "stack family_names family_errors family_weights panel") \
+  record(auto_projection, "stack family_names family_errors family_weights panel depth") \
   record(weighted_neighbors, "neighborhood n_neighbors weights") \
   record(local_neighbors, "neighborhood k_scale density_max kernel_density") \
   record(stack, "families offsets costs vote_weights reference cv_proba cv_error cv_error_se") \
   record(family, "transform scorer weight logarithmic baseline pseudocount center scale damping") \
   record(transform, "scaler steps") \
   record(scaler, "n_columns columns center* scale* unit low_fence* low_value* high_fence* " \
-         "high_value* keeps_gaps spread* copies originals") \
+         "high_value* keeps_gaps spread* copies originals ramps") \
+  record(depth, "columns pools typical exempt") \
   record(feature_space, "rank basis n_remainders remainder") \
   record(reference, "values columns starts offsets* single halves y groups proba " \
-         "class_counts ordered") \
+         "class_counts ordered weighs_gaps") \
   record(trial, "base_index base n_components block_errors cv_error winners") \
   record(winners, "candidates settings losses") \
   record(neighborhood, "scaler dimension y costs points breaks_ties candidates errors " \

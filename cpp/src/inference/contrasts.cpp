@@ -2,178 +2,260 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 namespace rpensemble::detail {
 namespace {
 
-/// Columns that are tested together.
-constexpr Index kWidth = 64;
+using Eigen::ArrayXd;
+using Eigen::MatrixXd;
+using Eigen::VectorXd;
 
-using Row = Eigen::Array<float, kWidth, 1>;
+/// With fewer, the noise of a kind of term cannot be known.
+constexpr double kFewestDegrees = 2.5;
+/// Missing terms are filled with their fitted values so many times over.
+constexpr int kRoundsOfFilling = 12;
 
 }  // namespace
 
-bool Contrasts::align(std::span<double> by_row) const {
-  if (units_.n_strata() == 1) return false;
-  std::vector<double> means(units_.n_strata());
-  std::vector<double> counts(units_.n_strata());
-  for (Index row = 0; row < std::ssize(by_row); ++row) {
-    const Index stratum = units_.strata[units_.of_row[row]];
-    if (!std::isnan(by_row[row]))
-      means[stratum] += (by_row[row] - means[stratum]) / ++counts[stratum];
+Contrasts::Contrasts(const Study& study)
+    : study_(study),
+      units_(study.units()),
+      blocks_(study.n_groups() + 1),
+      by_level_(study.levels().count()) {
+  for (std::int32_t row = 0; row < study.n_rows(); ++row) {
+    const Index group = study.group_of(row);
+    blocks_[units_.n_in(group) > 1 ? group : study.n_groups()].push_back(row);
+    by_level_[study.levels().of_row[row]].push_back(row);
   }
-  for (Index row = 0; row < std::ssize(by_row); ++row)
-    by_row[row] -= means[units_.strata[units_.of_row[row]]];
-  return true;
+  std::erase(blocks_, Rows());
+  choose_terms(true, true);
+  const bool keeps_within = degrees_[0] >= std::min(kFewestDegrees, degrees_[1]);
+  const bool keeps_between = degrees_[1] >= std::min(kFewestDegrees, degrees_[0]);
+  if ((!keeps_within && first_between_ > 0) || (!keeps_between && first_between_ < n_terms()))
+    choose_terms(keeps_within, keeps_between);
 }
 
-void Histogram::add(const Histogram& other) { as_array(counts_) += as_array(other.counts_); }
-
-std::vector<double> Histogram::n_reaching(std::span<const float> statistics) const {
-  std::vector<Index> tails(kBins);
-  std::partial_sum(counts_.rbegin(), counts_.rend(), tails.rbegin());
-  // Rounding must not part a statistic from those that equal it.
-  return collect(statistics,
-                 [&](float value) { return static_cast<double>(tails[bin_of(value * 0.9999F)]); });
-}
-
-/// Some columns' values, [unit][column], and what multiplies their squared totals, [level][column].
-struct Contrasts::Slab {
-  Buffer<float> values;
-  Buffer<float> factors;
-  Buffer<float> totals;
-  std::vector<double> by_unit;
-};
-
-Contrasts::Contrasts(const Study& study, Index n_permutations, Key seed)
-    : units_(study.units()),
-      n_levels_(study.levels().count()),
-      variance_shares_(units_.n_strata() * n_levels_),
-      level_weights_(n_levels_, 1) {
-  const Index n = units_.size();
-  Rows y = study.levels().of_rows(units_.first_rows).of_row;
-  for (Index unit = 0; unit < n; ++unit) {
-    ++variance_shares_[units_.strata[unit] * n_levels_ + y[unit]];
-    level_weights_[y[unit]] -= 1 / static_cast<double>(n);
-  }
-  for (Index at = 0; at < std::ssize(variance_shares_); ++at) {
-    const auto size =
-        static_cast<double>(units_.starts[at / n_levels_ + 1] - units_.starts[at / n_levels_]);
-    variance_shares_[at] *= (size - variance_shares_[at]) / (size * std::max(size - 1, 1.0));
-  }
-
-  const std::vector<bool> all(n, true);
-  add_labeling(y, all, 1);
-  for (Index i = 0; i < kHalfSamples; ++i) {
-    std::vector<bool> used(n);
-    for (const Index row : study.half(derive(seed, Stream::halves, i)))
-      used[units_.of_row[row]] = true;
-    add_labeling(y, used, std::numbers::sqrt2);
-  }
-  Random random(derive(seed, Stream::permutations));
-  for (Index i = 0; i < n_permutations; ++i) {
-    units_.shuffle(y, random);
-    add_labeling(y, all, 1);
-  }
-}
-
-/// Indicators of the levels, centred among the used units of each stratum.
-void Contrasts::add_labeling(const Rows& y, const std::vector<bool>& used, double factor) {
-  ++n_labelings_;
-  for (int k = 1; k < n_levels_; ++k) {
-    for (Index stratum = 0; stratum < units_.n_strata(); ++stratum) {
-      double share = 0;
-      double count = 0;
-      for (Index unit = units_.starts[stratum]; unit < units_.starts[stratum + 1]; ++unit) {
-        if (used[unit]) share += ((y[unit] == k ? 1 : 0) - share) / ++count;
-      }
-      for (Index unit = units_.starts[stratum]; unit < units_.starts[stratum + 1]; ++unit) {
-        indicators_.push_back(
-            used[unit] ? static_cast<float>(factor * ((y[unit] == k ? 1 : 0) - share)) : 0);
-      }
+void Contrasts::choose_terms(bool within, bool between) {
+  spans_.clear();
+  strata_ = {0};
+  for (std::int32_t group = 0; within && group < study_.n_groups(); ++group) {
+    if (units_.n_in(group) == 1) continue;
+    for (Index unit = units_.starts[group]; unit < units_.starts[group + 1]; ++unit) {
+      spans_.emplace_back(unit, unit + 1);
     }
+    strata_.push_back(std::ssize(spans_));
   }
+  first_between_ = std::ssize(spans_);
+  compares_mixed_groups_ = false;
+  for (const auto group : between ? units_.exchangeable_groups() : Rows()) {
+    spans_.emplace_back(units_.starts[group], units_.starts[group + 1]);
+    compares_mixed_groups_ = compares_mixed_groups_ || units_.n_in(group) > 1;
+  }
+  if (std::ssize(spans_) > first_between_) strata_.push_back(std::ssize(spans_));
+
+  inverse_sizes_ = weights_ = ArrayXd(spans_.size());
+  for (Index term = 0; const auto& [first, end] : spans_) {
+    inverse_sizes_[term] =
+        ratio(as_array(units_.n_rows).segment(first, end - first).inverse().mean(), end - first);
+    const Variances& shared = study_.variances();
+    weights_[term] =
+        1 / ((term < first_between_ ? shared.cell : shared.group) + inverse_sizes_[term]);
+    ++term;
+  }
+  root_weights_ = weights_.sqrt();
+  find_basis();
 }
 
-void Contrasts::read_column(const float* column, Index place, double least_variance,
-                            Slab& slab) const {
-  std::vector<double>& values = slab.by_unit;
-  values.assign(units_.size(), 0);
-  for (const Index unit : units_.of_row) values[unit] += *column++ / units_.n_rows[unit];
-  std::vector<double> variances(n_levels_);
-  double squares = 0;
-  double least_squares = 0;
-  for (Index stratum = 0; stratum < units_.n_strata(); ++stratum) {
-    const Index first = units_.starts[stratum];
-    const Index size = units_.starts[stratum + 1] - first;
-    auto part = Eigen::ArrayXd::Map(&values[first], size);
-    part -= part.mean();
-    const double sum = part.square().sum();
-    squares += sum;
-    least_squares += least_variance * static_cast<double>(size - 1) *
-                     Eigen::ArrayXd::Map(&units_.n_rows[first], size).inverse().mean();
-    for (Index k = 0; k < n_levels_; ++k)
-      variances[k] += sum * variance_shares_[stratum * n_levels_ + k];
+// By Gram and Schmidt. The families come first, so that few contrasts mix the two kinds of term.
+void Contrasts::find_basis() {
+  const Index n = std::ssize(spans_);
+  const Levels& levels = study_.levels();
+  const auto level_of = [&](Index unit) { return levels.of_row[units_.first_rows[unit]]; };
+  // Between groups, those of a family count as alike: their case mixes may go with their batches.
+  ArrayXd shares = ArrayXd::Zero(levels.count());
+  for (const auto& [first, end] : std::span(spans_).subspan(first_between_)) {
+    for (Index unit = first; end - first > 1 && unit < end; ++unit)
+      shares[level_of(unit)] += ratio(1, end - first);
   }
-  for (Index unit = 0; unit < units_.size(); ++unit)
-    slab.values[unit * kWidth + place] = static_cast<float>(values[unit]);
-  for (Index k = 0; k < n_levels_; ++k) {
-    const bool varies = variances[k] > 1e-9;
-    slab.factors[k * kWidth + place] =
-        varies ? static_cast<float>(level_weights_[k] / variances[k] * squares /
-                                    std::max(squares, least_squares))
-               : 0;
-  }
-}
-
-void Contrasts::test_slab(Slab& slab, Index count, float* statistics, Histogram* permuted,
-                          Job& job) const {
-  const Index n = units_.size();
-  const Index n_free = n_levels_ - 1;
-  const Index step = ceil_div(240, n_free);
-  const Index end = permuted != nullptr ? n_labelings_ : kStatistics;
-  float* totals = room(slab.totals, step * n_free * kWidth);
-  for (Index first = 0; first < end; first += step) {
-    job.checkpoint();
-    const Index n_labelings = std::min(step, end - first);
-    multiply(packed_product(&indicators_[first * n_free * n], slab.values.data(), totals,
-                            n_labelings * n_free, n, kWidth));
-    for (Index labeling = first; labeling < first + n_labelings; ++labeling) {
-      // The totals sum to 0 over the levels, which gives the first's.
-      Row of_first = Row::Zero();
-      Row sums = Row::Zero();
-      for (Index k = 0; k < n_free; ++k) {
-        const auto total = Row::Map(totals + ((labeling - first) * n_free + k) * kWidth);
-        of_first -= total;
-        sums += total.square() * Row::Map(&slab.factors[(k + 1) * kWidth]);
-      }
-      sums += of_first.square() * Row::Map(slab.factors.data());
-      for (Index j = 0; labeling < kStatistics && j < count; ++j)
-        statistics[j * kStatistics + labeling] = sums[j];
-      if (permuted == nullptr || (0 < labeling && labeling < kStatistics)) continue;
-      for (Index j = 0; j < count; ++j) permuted->add(sums[j]);
-    }
-  }
-}
-
-std::vector<float> Contrasts::test(const float* columns, Index count, double least_variance,
-                                   Histogram* permuted, Job& job) const {
-  std::vector<float> statistics(count * kStatistics);
-  std::vector<Slab> slabs(job.n_threads());
-  std::vector<Histogram> histograms(permuted != nullptr ? job.n_threads() : 0);
-  const auto test_range = [&](Index begin, Index end, Index thread) {
-    Slab& slab = slabs[thread];
-    room(slab.values, units_.size() * kWidth);
-    room(slab.factors, n_levels_ * kWidth);
-    for (Index j = begin; j < end; ++j)
-      read_column(columns + j * std::ssize(units_.of_row), j - begin, least_variance, slab);
-    test_slab(slab, end - begin, &statistics[begin * kStatistics],
-              permuted != nullptr ? &histograms[thread] : nullptr, job);
+  MatrixXd design = MatrixXd::Zero(n, levels.count());
+  const auto family_of = [&](Index k) -> VectorXd {
+    return (as_array(units_.families) == units_.families[k]).cast<double>();
   };
-  job.for_ranges(count, kWidth, 20.0 * static_cast<double>(count * units_.size()), test_range);
-  for (const Histogram& counts : histograms) permuted->add(counts);
-  return statistics;
+  for (Index term = 0; const auto& [first, end] : spans_) {
+    if (end - first == 1) {
+      design(term, level_of(first)) = 1;
+    } else {
+      const ArrayXd own = shares * family_of(level_of(first)).array();
+      design.row(term) = own / own.sum();
+    }
+    design.row(term) *= root_weights_[term];
+    ++term;
+  }
+  const auto is_compared = (design.colwise().sum().array() > 0).eval();
+  for (auto column : design.colwise()) centre(column);
+
+  basis_.resize(n, levels.count());
+  loadings_.resize(levels.count(), levels.count());
+  Index found = 0;
+  const auto add = [&](VectorXd loadings, VectorXd contrast) {
+    const VectorXd known = basis_.leftCols(found).transpose() * contrast;
+    const double before = contrast.norm();
+    contrast -= basis_.leftCols(found) * known;
+    loadings -= loadings_.leftCols(found) * known;
+    if (contrast.norm() <= 1e-6 * before || before < 1e-9 * std::sqrt(weights_.minCoeff())) return;
+    basis_.col(found) = contrast.normalized();
+    loadings_.col(found++) = loadings / contrast.norm();
+  };
+  for (Index k = 0; n > 0 && k < levels.count(); ++k) {
+    if (family_of(k).sum() > 1) add(family_of(k), design * family_of(k));
+  }
+  for (Index k = 0; n > 0 && k < levels.count(); ++k)
+    add(VectorXd::Unit(levels.count(), k), design.col(k));
+  basis_.conservativeResize(n, found);
+  loadings_.conservativeResize(levels.count(), found);
+  for (Index k = 0; k < levels.count(); ++k) {
+    if (!is_compared[k]) loadings_.row(k).setConstant(std::nan(""));
+  }
+
+  // One less each term's leverage, and its squares in the contrasts.
+  MatrixXd parts(n, 1 + found);
+  parts.rightCols(found) = basis_.cwiseAbs2();
+  parts.col(0) = 1 - parts.rightCols(found).rowwise().sum().array();
+  for (std::size_t s = 0; s + 1 < strata_.size(); ++s) {
+    const auto weights = weights_.segment(strata_[s], strata_[s + 1] - strata_[s]);
+    parts.col(0).segment(strata_[s], weights.size()).array() -= weights / weights.sum();
+  }
+  for (Index kind = 0; kind < kKinds; ++kind) {
+    const auto own =
+        Eigen::seq(kind == 0 ? 0 : first_between_, (kind == 0 ? first_between_ : n) - 1);
+    expectations_[kind].resize(1 + found, 2);
+    expectations_[kind].col(0) = parts(own, kAll).transpose() * weights_(own).matrix();
+    expectations_[kind].col(1) =
+        parts(own, kAll).transpose() * (weights_ * inverse_sizes_)(own).matrix();
+    degrees_[kind] = parts(own, 0).sum();
+  }
+}
+
+void Contrasts::centre(Eigen::Ref<VectorXd> terms) const {
+  for (std::size_t s = 0; s + 1 < strata_.size(); ++s) {
+    double sum = 0;
+    double weight = 1e-300;
+#pragma omp simd reduction(+ : sum, weight)
+    for (Index term = strata_[s]; term < strata_[s + 1]; ++term) {
+      sum += std::isnan(terms[term]) ? 0 : terms[term] * root_weights_[term];
+      weight += std::isnan(terms[term]) ? 0 : weights_[term];
+    }
+    for (Index term = strata_[s]; term < strata_[s + 1]; ++term)
+      terms[term] = std::isnan(terms[term]) ? 0 : terms[term] - sum / weight * root_weights_[term];
+  }
+}
+
+void Contrasts::align(std::span<double> by_row) const {
+  if (first_between_ == 0 || compares_mixed_groups_) return;
+  for (const Rows& rows : blocks_) {
+    double mean = 0;
+    for (double count = 0; const Index row : rows)
+      mean += std::isnan(by_row[row]) ? 0 : (by_row[row] - mean) / ++count;
+    for (const Index row : rows) by_row[row] -= mean;
+  }
+}
+
+VectorXd Contrasts::weighted_means(std::span<const double> by_row, Eigen::Array2d& squares) const {
+  squares = 0;
+  if (study_.groups().empty()) return as_array(by_row);
+  ArrayXd means = ArrayXd::Zero(units_.size());
+  ArrayXd counts = ArrayXd::Zero(units_.size());
+  for (Index row = 0; row < std::ssize(by_row); ++row) {
+    if (std::isnan(by_row[row])) continue;
+    const Index unit = units_.of_row[row];
+    const double step = by_row[row] - means[unit];
+    means[unit] += ++counts[unit] > 1 ? step / counts[unit] : step;
+    if (counts[unit] > 1) squares += Eigen::Array2d(step * (by_row[row] - means[unit]), 1);
+  }
+  VectorXd terms(spans_.size());
+  for (Index term = 0; const auto& [first, end] : spans_) {
+    double sum = 0;
+    double count = 0;
+    for (Index unit = first; unit < end; ++unit) {
+      sum += means[unit];
+      count += counts[unit] > 0 ? 1 : 0;
+    }
+    terms[term++] = sum / count;
+  }
+  return terms.array() * root_weights_;
+}
+
+VectorXd Contrasts::terms(std::span<const double> by_row) const {
+  Eigen::Array2d squares;
+  VectorXd result = weighted_means(by_row, squares);
+  centre(result);
+  return result;
+}
+
+VectorXd Contrasts::regress(VectorXd& terms) const {
+  const VectorXd given = terms;
+  VectorXd coordinates = VectorXd::Zero(count());
+  for (int round = given.hasNaN() ? kRoundsOfFilling : 1; round > 0; --round) {
+    centre(terms);
+    coordinates += basis_.transpose() * terms;
+    terms = given - basis_ * coordinates;
+  }
+  centre(terms);
+  return coordinates;
+}
+
+// A unit's noise is what its rows share plus their own over their number. How much is shared
+// differs between features, and decides how noisy a contrast of small groups with large ones is.
+Contrasts::Fit Contrasts::fit(std::span<const double> by_row) const {
+  Eigen::Array2d of_rows;
+  VectorXd residuals = weighted_means(by_row, of_rows);
+  const auto is_missing = residuals.array().isNaN().cast<double>().eval();
+  const std::array degrees = {degrees_[0] - is_missing.head(first_between_).sum(),
+                              degrees_[1] - is_missing.tail(n_terms() - first_between_).sum()};
+  VectorXd centred = residuals;
+  centre(centred);
+  const ArrayXd squares = regress(residuals).array().square();
+  Fit fit = {centred.squaredNorm(), 0, residuals.squaredNorm(), degrees[0] + degrees[1]};
+  // What aligning leaves of a column that is constant within its groups is rounding.
+  if (fit.degrees < 0.5 || count() == 0 || fit.total < 1e-9 * weights_.minCoeff()) return {};
+  fit.residual = std::max(fit.residual, 1e-12 * fit.total);
+
+  const std::array by_kind = {residuals.head(first_between_).squaredNorm(),
+                              residuals.tail(n_terms() - first_between_).squaredNorm()};
+  if (study_.variances().cell == 0)
+    of_rows += Eigen::Array2d(by_kind[0], std::max(degrees[0], 0.0));
+  ArrayXd variances = ArrayXd::Zero(count());
+  ArrayXd uncertainties = ArrayXd::Zero(count());
+  for (Index kind = 0; kind < kKinds; ++kind) {
+    if (degrees_[kind] < 1e-6) continue;
+    const Eigen::ArrayX2d& expected = expectations_[kind];
+    // As if no term were missing.
+    const double left = std::max(degrees[kind], 0.5);
+    const double squared = by_kind[kind] * degrees_[kind] / left + 1e-12 * fit.total;
+    const double own = std::min(of_rows[0] / std::max(of_rows[1], 1.0), squared / expected(0, 1));
+    const double shared = (squared - own * expected(0, 1)) / expected(0, 0);
+    const ArrayXd part = (shared * expected.col(0) + own * expected.col(1)).tail(count());
+    variances += part;
+    uncertainties += part.square() / left;
+  }
+  // Where few terms happen to agree, a contrast would seem to have no noise at all.
+  const ArrayXd inflations = (variances / (fit.residual / fit.degrees)).max(1.0);
+  fit.between = std::max(fit.total - fit.residual, 0.0) * (squares / inflations).sum() /
+                (squares.sum() + 1e-300);
+  fit.useful_degrees = std::min((variances.square() / uncertainties).minCoeff(), fit.degrees);
+  return fit;
+}
+
+ArrayXd Contrasts::effects(std::span<const double> by_row) const {
+  Eigen::Array2d squares;
+  VectorXd terms = weighted_means(by_row, squares);
+  ArrayXd result = loadings_ * regress(terms);
+  ArrayXd sizes = ArrayXd::Zero(result.size());
+  for (Index row = 0; row < std::ssize(by_row); ++row)
+    sizes[study_.levels().of_row[row]] += std::isnan(by_row[row]) ? 0 : 1;
+  const auto is_known = (sizes > 0 && !result.isNaN()).eval();
+  const double mean = is_known.select(result * sizes, 0).sum() / is_known.select(sizes, 0).sum();
+  return is_known.select(result - mean, std::nan(""));
 }
 
 }  // namespace rpensemble::detail

@@ -15,9 +15,12 @@ constexpr double kLeastVoteShare = 1e-4;
 
 using Floats = Eigen::Map<Eigen::ArrayXXf>;
 
-/// Rows of up to so many columns have their Shapley values sampled, from so many backgrounds.
+/// Sampling costs a prediction for each column and background. Rows of up to the first number of
+/// columns have all their values sampled, and those of up to the second have their largest ones.
 constexpr Index kMostColumnsSampled = 16;
-constexpr Index kSampledBackgrounds = 64;
+constexpr Index kMostColumnsRefined = 100;
+constexpr Index kLeadingColumns = 10;
+constexpr Index kSampledBackgrounds = 128;
 
 /// With many features, the backgrounds' differences average out.
 Index count_backgrounds(Index p, Index n_outputs) {
@@ -50,16 +53,38 @@ void add_up(Table& parts, const Totals& totals) {
   }
 }
 
+/// Up to a constant.
+void to_explained(const Stack& stack, std::span<double> prediction) {
+  if (!stack.vote_weights.empty()) as_array(prediction) = as_array(prediction).max(kLeastVoteShare);
+  stack.response->invert(prediction);
+}
+
 }  // namespace
+
+RowMatrix explained_outputs(const Predictor& predictor, const MatrixView& X, Job& job) {
+  const Stack& stack = predictor.stack();
+  RowMatrix outputs(X.n_rows, stack.n_outputs());
+  const auto finish = [&](Index first, Index n, double* scores) {
+    for (Index i = 0; i < n; ++i) {
+      stack.to_prediction(scores + i * std::ssize(stack.families) * outputs.cols(),
+                          &outputs(first + i, 0));
+      to_explained(stack, std::span(&outputs(first + i, 0), outputs.cols()));
+    }
+  };
+  Job part = job.part(0);
+  predictor.score(X, finish, part);
+  return outputs;
+}
 
 Explainer::Explainer(const Predictor& predictor, Job& job)
     : predictor_(predictor), reactions_(predictor.stack().families.size()) {
   const Reference& reference = *predictor.stack().reference;
   const Index p = reference.rows.view().n_columns;
-  if (p <= kMostColumnsSampled) {
+  const OwnedMatrix rows(reference.rows.view(), reference.in_proportion(kRowsForMean));
+  mean_outputs_ = explained_outputs(predictor, rows.view(), job).colwise().mean();
+  if (p <= kMostColumnsRefined)
     short_backgrounds_ = {reference.rows.view(), reference.in_proportion(kSampledBackgrounds)};
-    return;
-  }
+  if (p <= kMostColumnsSampled) return;
   n_backgrounds_ =
       std::min(count_backgrounds(p, predictor.stack().n_outputs()), reference.n_rows());
   for (const Predictor::Branch& branch : predictor.branches()) {
@@ -67,6 +92,18 @@ Explainer::Explainer(const Predictor& predictor, Job& job)
     for (const Index m : branch.families)
       reactions_[m] = react(branch, m, backgrounds_.back().data(), n_backgrounds_, job);
   }
+  const Stack& stack = predictor.stack();
+  Table evidence(rows.view().n_rows, std::ssize(stack.families) * stack.n_outputs());
+  const auto finish = [&](Index first, Index n, double* scores) {
+    for (Index i = 0; i < n * std::ssize(stack.families); ++i) {
+      stack.families[i % stack.families.size()].link.apply(
+          scores + i * stack.n_outputs(), &evidence(first, 0) + i * stack.n_outputs());
+    }
+  };
+  Job part = job.part(0);
+  predictor.score(rows.view(), finish, part);
+  const Table means = evidence.colwise().mean();
+  mean_evidence_ = Table::Map(means.data(), std::ssize(stack.families), stack.n_outputs());
 }
 
 Explainer::Reaction Explainer::react(const Predictor::Branch& branch, Index family,
@@ -92,8 +129,9 @@ Explainer::Table Explainer::outputs_of(const Table& by_output) {
 
 std::vector<double> Explainer::base_values() const {
   const Stack& stack = predictor_.stack();
-  const std::vector<double> blind = stack.reference->blind_outputs();
-  const auto shifted = [&](Index, Index k) { return blind[k] + stack.response->shift(k); };
+  const auto shifted = [&](Index, Index k) {
+    return mean_outputs_(0, k) + stack.response->shift(k);
+  };
   const Table outputs = outputs_of(Table::NullaryExpr(1, stack.n_outputs(), shifted));
   return {outputs.data(), outputs.data() + outputs.size()};
 }
@@ -116,12 +154,33 @@ void Explainer::add_families(const MatrixView& row, Eigen::Ref<Table> by_column,
           {features.data(), backgrounds->data(), n_backgrounds_, p, &branch.reference}, job);
       Table parts =
           slope * outputs_of(Eigen::Map<const Table>(in_score.data(), p, stack.n_outputs()));
-      add_up(parts, outputs_of(in_evidence.colwise().mean()));
+      add_up(parts, outputs_of(of_row.evidence - mean_evidence_.row(m)));
       by_feature += stack.families[m].weight * parts;
     }
     by_column(branch.whole->scaler->columns(), kAll) += by_feature;
     ++backgrounds;
   }
+}
+
+void Explainer::sample_leading(const MatrixView& row, Eigen::Ref<Table> by_column, Job& job) const {
+  const bool takes_all = row.n_columns <= kMostColumnsSampled;
+  const Eigen::ArrayXd sizes = by_column.abs().rowwise().sum();
+  Rows others = numbers_below(row.n_columns);
+  std::ranges::stable_sort(others, std::greater(), [&](Index j) { return sizes[j]; });
+  const Index count = takes_all ? row.n_columns : kLeadingColumns;
+  auto players = collect(std::span(others).first(count), [](auto j) { return Rows{j}; });
+  others.erase(others.begin(), others.begin() + count);
+  if (!takes_all) players.push_back(others);
+  const MatrixView backgrounds = short_backgrounds_->view();
+  const Table sampled =
+      outputs_of(sample_shapley_values(predictor_, row, players, backgrounds,
+                                       backgrounds.n_rows * (takes_all ? 2 : 1), job)
+                     .array());
+  for (Index i = 0; i < count; ++i) by_column.row(players[i][0]) = sampled.row(i);
+  if (takes_all) return;
+  Table rest = by_column(others, kAll);
+  add_up(rest, sampled.row(count));
+  by_column(others, kAll) = rest;
 }
 
 std::vector<double> Explainer::explain(const MatrixView& row, const double* prediction,
@@ -131,22 +190,19 @@ std::vector<double> Explainer::explain(const MatrixView& row, const double* pred
   const std::vector<double> base = base_values();
   std::vector<double> values(row.n_columns * base.size());
   Eigen::Map<Table> by_column(values.data(), row.n_columns, std::ssize(base));
-  if (short_backgrounds_) {
-    const auto sampled = sample_shapley_values(predictor_, row, short_backgrounds_->view(), job);
-    by_column = outputs_of(Table::Map(sampled.data(), row.n_columns, n_outputs));
-  } else {
-    add_families(row, by_column, job);
-  }
+  if (row.n_columns > kMostColumnsSampled) add_families(row, by_column, job);
+  if (short_backgrounds_) sample_leading(row, by_column, job);
   // Should nothing respond to anything, the features share the output evenly.
   by_column(stack.families[0].transform->scaler->columns(), kAll) += 1e-300;
+  // A row of gaps gets the class frequencies, which are not the mean output.
+  const Table unknown =
+      outputs_of(Table::Map(stack.reference->blind_outputs().data(), 1, n_outputs) - mean_outputs_);
   for_each_nonzero(row, 0, [&](Index column, double value) {
-    if (unknown_gaps && std::isnan(value)) by_column.row(column) = 0;
+    if (unknown_gaps && std::isnan(value)) by_column.row(column) = unknown / row.n_columns;
   });
   Table outputs = Table::Map(prediction, 1, n_outputs);
-  if (!stack.vote_weights.empty()) outputs = outputs.max(kLeastVoteShare);
-  stack.response->invert(std::span(outputs.data(), n_outputs));
-  add_up(by_column,
-         outputs_of(outputs - Table::Map(stack.reference->blind_outputs().data(), 1, n_outputs)));
+  to_explained(stack, std::span(outputs.data(), n_outputs));
+  add_up(by_column, outputs_of(outputs - mean_outputs_));
   std::ranges::replace_if(values, [](double x) { return std::abs(x) < 1e-200; }, 0.0);
   return values;
 }

@@ -17,7 +17,7 @@ class Explainer {
   /// As in Explanation.
   std::vector<double> base_values() const;
   /// columns x outputs, for one row with this prediction. With `unknown_gaps`, its missing
-  /// cells have no part.
+  /// cells all have one part, which is small.
   std::vector<double> explain(const MatrixView& row, const double* prediction, bool unknown_gaps,
                               Job& job) const;
 
@@ -34,9 +34,15 @@ class Explainer {
                  Job& job) const;
   /// Adds to columns x outputs.
   void add_families(const MatrixView& row, Eigen::Ref<Table> by_column, Job& job) const;
+  /// Replaces the largest parts by sampled ones, and makes the others add up to theirs.
+  void sample_leading(const MatrixView& row, Eigen::Ref<Table> by_column, Job& job) const;
   static Table outputs_of(const Table& by_output);
 
   const Predictor& predictor_;
+  /// 1 x outputs: the mean over the training rows, before the response.
+  Table mean_outputs_;
+  /// families x outputs: the same of each family's evidence.
+  Table mean_evidence_;
   Index n_backgrounds_ = 0;
   /// Only where rows are short enough for their Shapley values to be sampled.
   std::optional<OwnedMatrix> short_backgrounds_;
@@ -46,10 +52,14 @@ class Explainer {
   std::vector<Reaction> reactions_;
 };
 
-/// Shapley values as columns x outputs, for one row. From each background, the
-/// columns take the row's values in one random order and in its reverse. That costs two predictions
-/// for each column and background, so it suits only short rows.
-std::vector<double> sample_shapley_values(const Predictor& predictor, const MatrixView& row,
-                                          const MatrixView& backgrounds, Job& job);
+/// rows x outputs: what is explained, before the response.
+RowMatrix explained_outputs(const Predictor& predictor, const MatrixView& X, Job& job);
+
+/// Shapley values as players x outputs, for one row. A player is a set of columns. In each walk
+/// from a background, the players take the row's values in a random order, which the next walk
+/// reverses.
+RowMatrix sample_shapley_values(const Predictor& predictor, const MatrixView& row,
+                                const std::vector<Rows>& players, const MatrixView& backgrounds,
+                                Index n_walks, Job& job);
 
 }  // namespace rpensemble::detail

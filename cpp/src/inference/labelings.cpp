@@ -23,9 +23,9 @@ std::vector<Problem> labelled_problems(const Study& study, const Labelings& labe
   std::vector<Problem> problems;
   Rows sources(study.n_rows());
   for (const std::vector<int>& y : labelings) {
-    require(std::ssize(y) == study.n_given() && all_below(y, std::ssize(examples)),
-            "A labeling has ", y.size(), " labels for ", study.n_given(),
-            " rows, or a class that the data lack. Give each row one of the data's classes.");
+    require_length("A labeling", std::ssize(y), study.n_given(), "rows");
+    require(all_below(y, std::ssize(examples)),
+            "A labeling has a class that the data lack. Pass permutations of the labels.");
     for (Index row = 0; row < study.n_rows(); ++row)
       sources[row] = examples[y[study.given_row(row)]];
     const Study labelled = study.with_outcomes_of(sources);
@@ -44,6 +44,7 @@ std::vector<double> score_labelings(const MatrixView& X, const std::vector<Probl
   const Threads threads = std::ranges::all_of(plan.families, is_safe) ? Threads::all : Threads::one;
   job.plan(std::ssize(plan.families) * std::ssize(problems));
   for (Index transform = 0; transform < std::ssize(plan.transforms); ++transform) {
+    if (std::ranges::count(plan.families, transform, &Family::transform) == 0) continue;
     const Features features(X, plan.transforms[transform], job);
     job.for_each(std::ssize(problems), threads, [&](Index i, Index) {
       const TrainingSet set(features, problems[i]);

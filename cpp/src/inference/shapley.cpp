@@ -5,38 +5,32 @@
 
 namespace rpensemble::detail {
 
-std::vector<double> sample_shapley_values(const Predictor& predictor, const MatrixView& row,
-                                          const MatrixView& backgrounds, Job& job) {
-  const Index p = row.n_columns;
-  const Index n_walks = 2 * backgrounds.n_rows;
+RowMatrix sample_shapley_values(const Predictor& predictor, const MatrixView& row,
+                                const std::vector<Rows>& players, const MatrixView& backgrounds,
+                                Index n_walks, Job& job) {
+  const Index count = std::ssize(players);
   const std::vector<double> values_of_row = dense_copy(row);
   std::vector<double> steps;
   Rows changed;
-  Rows order = numbers_below(p);
+  Rows order = numbers_below(count);
   for (Index walk = 0; walk < n_walks; ++walk) {
     if (walk % 2 == 0) Random(walk).shuffle(order);
     std::ranges::reverse(order);
-    std::vector<double> cells = dense_copy(row_range(backgrounds, walk / 2, walk / 2 + 1));
+    const Index start = walk * backgrounds.n_rows / n_walks;
+    std::vector<double> cells = dense_copy(row_range(backgrounds, start, start + 1));
     append(steps, cells);
-    for (const auto column : order) {
-      cells[column] = values_of_row[column];
+    for (const auto player : order) {
+      for (const Index column : players[player]) cells[column] = values_of_row[column];
       append(steps, cells);
-      changed.push_back(column);
+      changed.push_back(player);
     }
   }
-  const Index n_outputs = predictor.stack().n_outputs();
-  std::vector<double> outputs(n_walks * (p + 1) * n_outputs);
-  Job part = job.part(0);
-  predictor.outputs({steps.data(), n_walks * (p + 1), p}, outputs.data(), part);
-  std::vector<double> values(p * n_outputs);
-  for (Index i = 0; i < std::ssize(changed); ++i) {
-    const double* before = &outputs[(i + i / p) * n_outputs];
-    for (Index k = 0; k < n_outputs; ++k) {
-      values[changed[i] * n_outputs + k] +=
-          (before[n_outputs + k] - before[k]) / static_cast<double>(n_walks);
-    }
-  }
-  return values;
+  const RowMatrix outputs =
+      explained_outputs(predictor, {steps.data(), n_walks * (count + 1), row.n_columns}, job);
+  RowMatrix values = RowMatrix::Zero(count, outputs.cols());
+  for (Index i = 0; i < std::ssize(changed); ++i)
+    values.row(changed[i]) += outputs.row(i + i / count + 1) - outputs.row(i + i / count);
+  return values / n_walks;
 }
 
 }  // namespace rpensemble::detail

@@ -3,20 +3,18 @@
 #include "inference/signature.hpp"
 
 #include <algorithm>
-#include <unsupported/Eigen/SpecialFunctions>
 
 #include "data/column_summary.hpp"
-#include "data/columns.hpp"
 #include "data/ranks.hpp"
-#include "inference/contrasts.hpp"
+#include "inference/f_tests.hpp"
 
 namespace rpensemble::detail {
 namespace {
 
-/// The shares of the error rate that the tests get. What is left covers their approximations.
-constexpr double kShiftShare = 0.86;
-constexpr double kSpreadShare = 0.06;
-constexpr double kPairShare = 0.05;
+/// The shares of the error rate that the tests get.
+constexpr double kShiftShare = 0.96;
+constexpr double kSpreadShare = 0.025;
+constexpr double kPairShare = 0.015;
 /// Scores are clipped to this before they are multiplied, which keeps the products' tails light.
 constexpr double kPairLimit = 1.5;
 /// Somewhat under the variance of such a product, for independent normal features.
@@ -26,7 +24,7 @@ constexpr Index kMostCells = Index{1} << 24;
 constexpr double kMostPairWork = 4e11;
 constexpr double kMostPermutationWork = 1e11;
 
-constexpr Index kStatistics = Contrasts::kStatistics;
+constexpr Index kHalfSamples = Resampling::kHalfSamples;
 
 Index affordable_permutations(const Study& study, Index p) {
   const auto size = static_cast<double>(study.n_rows() * (study.levels().count() - 1));
@@ -36,34 +34,65 @@ Index affordable_permutations(const Study& study, Index p) {
 }
 
 /// Ranks would waste a little of what normal values say, and much of it among a dozen rows. So
-/// values are kept whose skewness and kurtosis are within three standard errors
-/// of normal ones, or lighter.
-bool standardise_if_light_tailed(std::vector<double>& values) {
-  auto column = as_array(values);
-  if (column.hasNaN()) return false;
-  Eigen::ArrayXd z = column / column.abs().maxCoeff();
-  z -= z.mean();
-  z /= std::sqrt(z.square().mean());
-  const double error = std::sqrt(6 / static_cast<double>(z.size()));
+/// values are kept that seldom tie, and whose skewness and kurtosis are within three standard
+/// errors of normal ones, or lighter. Returns what it divided them by, or 0 if it left them alone.
+double standardise_if_light_tailed(std::vector<double>& values) {
+  std::vector<double> present = values;
+  std::erase_if(present, [](double x) { return std::isnan(x); });
+  const Index n = std::ssize(present);
+  if (n < 3) return 0;
+  auto z = as_array(present);
+  const double unit = z.abs().maxCoeff();
+  if (std::max((z == z.minCoeff()).count(), (z == z.maxCoeff()).count()) >
+      std::max<Index>(n / 4, 2))
+    return 0;
+  const double mean = (z /= unit).mean();
+  const double deviation = std::sqrt((z -= mean).square().mean());
+  z /= deviation;
+  const double error = std::sqrt(6 / static_cast<double>(n));
   if (!(std::abs(z.cube().mean()) < 3 * error && z.square().square().mean() < 3 + 6 * error))
-    return false;
-  column = z;
-  return true;
+    return 0;
+  as_array(values) = (as_array(values) / unit - mean) / deviation;
+  return unit * deviation;
+}
+
+/// NaN stays.
+std::vector<double> normal_scores(const std::vector<double>& values) {
+  thread_local RankScorer to_scores;
+  std::vector<double> scores = values;
+  to_scores(scores);
+  as_array(scores) += 0 * as_array(values);
+  return scores;
+}
+
+/// Scores without their levels' shifts and spreads, which the test of pairs would otherwise blame
+/// on every feature that correlates with this one.
+std::vector<double> scores_within_levels(std::vector<double> values, const Contrasts& contrasts) {
+  const std::vector<int>& y = contrasts.study().levels().of_row;
+  const auto known = [](const Eigen::ArrayXd& x) -> Eigen::ArrayXd {
+    return x.isNaN().select(0, x);
+  };
+  as_array(values) -= known(contrasts.effects(values))(y);
+  const auto sizes = collect(values, [](double x) { return std::abs(x); });
+  const double size = known(as_array(sizes)).mean() + 1e-9;
+  const Eigen::ArrayXd spreads = (1 + known(contrasts.effects(sizes)) / size).max(0.2);
+  as_array(values) = known(as_array(values) / spreads(y)).max(-kPairLimit).min(kPairLimit);
+  return values;
 }
 
 /// The tests of some distinct columns, a block of them at a time.
 class FeatureTests {
  public:
-  FeatureTests(const MatrixView& X, const Study& study, const Rows& columns, Key seed, Job& job)
-      : study_(study),
-        y_(study.levels().of_row),
+  FeatureTests(const MatrixView& X, const Contrasts& contrasts, const Rows& columns, Key seed,
+               Job& job)
+      : contrasts_(contrasts),
+        n_(X.n_rows),
         p_(std::ssize(columns)),
-        contrasts_(study, affordable_permutations(study, p_), seed),
-        effects_(p_ * study.levels().count()),
-        ranking_(Contrasts::kHalfSamples * p_) {
-    const Index n = study.n_rows();
-    const auto affordable = static_cast<Index>(kMostPairWork / static_cast<double>(n * p_));
-    const Index n_blocks = ceil_div(p_, std::max<Index>(std::min(kMostCells / n, affordable), 64));
+        resampling_(contrasts, affordable_permutations(contrasts.study(), p_), seed),
+        effects_(contrasts.study().levels().count(), p_),
+        ranking_(kHalfSamples * p_) {
+    const auto affordable = static_cast<Index>(kMostPairWork / static_cast<double>(n_ * p_));
+    const Index n_blocks = ceil_div(p_, std::max<Index>(std::min(kMostCells / n_, affordable), 64));
     job.plan(n_blocks);
     for (Index block = 0; block < n_blocks; ++block) {
       const Index first = block * p_ / n_blocks;
@@ -73,161 +102,124 @@ class FeatureTests {
     }
   }
 
-  /// A permuted statistic of any feature counts, so these are uniform on average over the
-  /// features, which is all that the procedure needs. Few rows still give small values.
-  std::vector<double> p_values() const {
-    const auto n_draws = static_cast<double>((contrasts_.n_permutations() + 1) * p_);
-    const std::vector<double> of_shift = permuted_shifts_.n_reaching(shifts_);
-    const std::vector<double> of_spread = permuted_spreads_.n_reaching(spreads_);
-    std::vector<double> result(p_);
-    for (Index f = 0; f < p_; ++f) {
-      result[f] = std::min({of_shift[f] / n_draws / kShiftShare,
-                            of_spread[f] / n_draws / kSpreadShare, pair_p_values_[f] / kPairShare});
-    }
-    return result;
-  }
-
-  double effect(Index feature, Index k) const {
-    return effects_[feature * study_.levels().count() + k];
-  }
+  const std::vector<double>& p_values() const { return p_values_; }
+  /// levels x features
+  const Eigen::ArrayXXd& effects() const { return effects_; }
 
   std::vector<double> stability(Index n_kept) const {
     std::vector<double> shares(p_);
     Rows order = numbers_below(p_);
-    for (Index half = 0; half < Contrasts::kHalfSamples; ++half) {
+    for (Index half = 0; half < kHalfSamples; ++half) {
       std::ranges::nth_element(order, order.begin() + n_kept, {},
                                [&](Index f) { return std::pair(-ranking_[half * p_ + f], f); });
       for (Index i = 0; i < n_kept; ++i) ++shares[order[i]];
     }
-    for (double& share : shares) share /= Contrasts::kHalfSamples;
+    for (double& share : shares) share /= kHalfSamples;
     return shares;
   }
 
  private:
-  /// Each is columns x rows.
+  /// The first three are columns x rows.
   struct Scores {
     std::vector<float> shifts;
     std::vector<float> spreads;
-    std::vector<float> within_classes;
+    std::vector<float> within_levels;
+    /// Of the shifts' columns, as Resampling::test takes them.
+    std::vector<double> scales;
     /// Empty for a column without gaps.
     std::vector<std::vector<float>> gaps;
   };
 
-  void score_column(std::vector<double> values, Index place, Index feature, Scores& scores) {
-    thread_local RankScorer to_scores;
-    const Index n = study_.n_rows();
+  void score_column(std::vector<double> values, Index place, Scores& scores) const {
     const auto is_gap = [](double x) { return std::isnan(x); };
     if (std::ranges::any_of(values, is_gap))
       std::ranges::transform(values, std::back_inserter(scores.gaps[place]), is_gap);
-
-    std::vector<std::vector<double>> by_class(study_.levels().count());
-    for (Index row = 0; row < n; ++row) by_class[y_[row]].push_back(values[row]);
-    std::vector<std::vector<double>> within = by_class;
-    std::ranges::copy(class_shifts(by_class), &effects_[feature * study_.levels().count()]);
-    // Ranks within each class are blind to its shift and spread, which would otherwise be blamed
-    // on every feature that correlates with this one.
-    for (std::vector<double>& part : within) to_scores(part);
-    for (Index row = n; row-- > 0; within[y_[row]].pop_back()) {
-      scores.within_classes[place * n + row] =
-          static_cast<float>(std::clamp(within[y_[row]].back(), -kPairLimit, kPairLimit));
-    }
-
-    std::vector<double> ranked = values;
-    to_scores(ranked);
-    for (Index row = 0; row < n; ++row)
-      scores.spreads[place * n + row] =
-          static_cast<float>(is_gap(values[row]) ? 1 : ranked[row] * ranked[row]);
-    const bool has_strata = contrasts_.align(values);
-    if (standardise_if_light_tailed(values)) {
-      ranked = std::move(values);
-    } else if (has_strata) {
-      to_scores(ranked = values);
-    }
-    std::ranges::copy(ranked, &scores.shifts[place * n]);
+    std::vector<double> ranked = normal_scores(values);
+    std::ranges::transform(ranked, &scores.spreads[place * n_], [](double x) { return x * x; });
+    std::ranges::copy(scores_within_levels(ranked, contrasts_), &scores.within_levels[place * n_]);
+    // Aligning would hide the ties of a sparse column.
+    std::vector<double> plain = values;
+    const bool has_ties = std::ranges::count(values, 0.0) > std::max<Index>(n_ / 4, 2);
+    contrasts_.align(plain);
+    scores.scales[place] = has_ties ? 0 : standardise_if_light_tailed(plain);
+    std::ranges::copy(scores.scales[place] > 0 ? plain : ranked, &scores.shifts[place * n_]);
   }
 
   void test_block(const MatrixView& X, std::span<const std::int32_t> columns, Index first,
                   Job& job) {
-    const Index n = study_.n_rows();
     const Index count = std::ssize(columns);
-    const std::vector<float> zeros(count * n);
-    Scores scores = {zeros, zeros, zeros, std::vector<std::vector<float>>(count)};
+    const std::vector<float> zeros(count * n_);
+    Scores scores = {zeros, zeros, zeros, std::vector<double>(count),
+                     std::vector<std::vector<float>>(count)};
     for_each_column(X, columns, job, [&](Index j, const Column& column) {
       if (column.rows != nullptr) job.checkpoint();
+      std::vector<double> values = all_cells(column, n_);
       // Quartered, so that no difference overflows.
-      std::vector<double> values(n);
-      for (Index i = 0; i < std::ssize(column.values); ++i)
-        values[column.rows != nullptr ? column.rows[i] : i] = column.values[i] / 4;
-      score_column(std::move(values), j, first + j, scores);
+      as_array(values) /= 4;
+      effects_.col(first + j) = standardised_effects(values, contrasts_);
+      score_column(std::move(values), j, scores);
     });
-    const std::vector<float> shifts =
-        contrasts_.test(scores.shifts.data(), count, 0, &permuted_shifts_, job);
-    const std::vector<float> spreads = test_spreads(scores, job);
-    const std::vector<float> pairs =
-        test_pairs(scores.within_classes, std::move(scores.shifts), job);
+    const Resampling::Tests shifts = resampling_.test(scores.shifts, scores.scales, job);
+    const Resampling::Tests spreads = test_spreads(scores, job);
+    const Resampling::Tests pairs = test_pairs(scores.within_levels, std::move(scores.shifts), job);
 
     const auto n_partners = static_cast<double>(std::max<Index>(count - 1, 1));
     // In the ranking, a smaller share of the error rate costs about what it does in the tail.
     const auto spread_cost = static_cast<float>(2 * std::log(kShiftShare / kSpreadShare));
     const auto pair_cost = static_cast<float>(2 * std::log(kShiftShare / kPairShare * n_partners));
-    for (Index j = 0, at = 0; j < count; ++j, at += kStatistics) {
-      shifts_.push_back(shifts[at]);
-      spreads_.push_back(spreads[at]);
-      pair_p_values_.push_back(
-          n_partners * Eigen::numext::igammac(static_cast<double>(study_.levels().count() - 1) / 2,
-                                              pairs[at] / 2.0));
-      for (Index i = 1; i < kStatistics; ++i) {
-        ranking_[(i - 1) * p_ + first + j] =
-            std::max({shifts[at + i], spreads[at + i] - spread_cost, pairs[at + i] - pair_cost});
+    for (Index j = 0; j < count; ++j) {
+      p_values_.push_back(
+          std::min({shifts.p_values[j] / kShiftShare, spreads.p_values[j] / kSpreadShare,
+                    n_partners * pairs.p_values[j] / kPairShare, 1.0}));
+      for (Index half = 0, at = j * kHalfSamples; half < kHalfSamples; ++half, ++at) {
+        ranking_[half * p_ + first + j] =
+            std::max({shifts.on_halves[at], spreads.on_halves[at] - spread_cost,
+                      pairs.on_halves[at] - pair_cost});
       }
     }
   }
 
   /// Whether a value is missing shares this test's part of the error rate.
-  std::vector<float> test_spreads(const Scores& scores, Job& job) {
+  Resampling::Tests test_spreads(const Scores& scores, Job& job) const {
     const Index count = std::ssize(scores.gaps);
-    std::vector<float> statistics =
-        contrasts_.test(scores.spreads.data(), count, 0, &permuted_spreads_, job);
+    Resampling::Tests tests = resampling_.test(scores.spreads, std::vector<double>(count), job);
     std::vector<float> gaps;
     for (const std::vector<float>& column : scores.gaps) append(gaps, column);
-    const std::vector<float> of_gaps = contrasts_.test(
-        gaps.data(), std::ssize(gaps) / study_.n_rows(), 0, &permuted_spreads_, job);
+    const auto of_gaps = resampling_.test(gaps, std::vector<double>(gaps.size() / n_), job);
     for (Index j = 0, next = 0; j < count; ++j) {
-      for (Index i = 0; !scores.gaps[j].empty() && i < kStatistics; ++i) {
-        statistics[j * kStatistics + i] =
-            std::max(statistics[j * kStatistics + i], of_gaps[next++]);
+      if (scores.gaps[j].empty()) continue;
+      tests.p_values[j] = 2 * std::min(tests.p_values[j], of_gaps.p_values[next]);
+      for (Index half = 0; half < kHalfSamples; ++half) {
+        float& own = tests.on_halves[j * kHalfSamples + half];
+        own = std::max(own, of_gaps.on_halves[next * kHalfSamples + half]);
       }
+      ++next;
     }
-    return statistics;
+    return tests;
   }
 
   /// `products` is room of the same size as the scores.
-  std::vector<float> test_pairs(const std::vector<float>& scores, std::vector<float> products,
-                                Job& job) const {
-    const Index n = study_.n_rows();
-    const Index count = std::ssize(scores) / n;
-    const Rows partners = find_partners(scores.data(), count, study_, job);
+  Resampling::Tests test_pairs(const std::vector<float>& scores, std::vector<float> products,
+                               Job& job) const {
+    const Index count = std::ssize(scores) / n_;
+    const Rows partners = find_partners(scores.data(), count, contrasts_.study(), job);
     for (Index j = 0; j < count; ++j) {
-      for (Index row = 0; row < n; ++row) {
-        products[j * n + row] =
-            partners[j] == j ? 0 : scores[j * n + row] * scores[partners[j] * n + row];
+      for (Index row = 0; row < n_; ++row) {
+        products[j * n_ + row] =
+            partners[j] == j ? 0 : scores[j * n_ + row] * scores[partners[j] * n_ + row];
       }
     }
-    return contrasts_.test(products.data(), count, kLeastProductVariance, nullptr, job);
+    return resampling_.test_roughly(products, kLeastProductVariance, job);
   }
 
-  const Study& study_;
-  const std::vector<int>& y_;
+  const Contrasts& contrasts_;
+  Index n_;
   Index p_;
-  Contrasts contrasts_;
-  std::vector<double> effects_;
+  Resampling resampling_;
+  Eigen::ArrayXXd effects_;
   /// [half-sample][feature]
   std::vector<float> ranking_;
-  std::vector<float> shifts_;
-  std::vector<float> spreads_;
-  std::vector<double> pair_p_values_;
-  Histogram permuted_shifts_;
-  Histogram permuted_spreads_;
+  std::vector<double> p_values_;
 };
 
 std::vector<double> to_q_values(std::vector<double> values) {
@@ -257,10 +249,18 @@ Signature find_signature(const DistinctRows& rows, const SignatureOptions& optio
     if (originals[j] == j) columns.push_back(j);
   }
   Signature result = {std::vector<bool>(n_columns), std::vector<double>(n_columns, 1),
-                      Array<double>(n_classes, n_columns), std::vector<double>(n_columns)};
+                      Array<double>(n_classes, n_columns), std::vector<double>(n_columns),
+                      std::vector<double>(n_columns, 1)};
   if (columns.empty()) return result;
 
-  const FeatureTests tests(rows.X, rows.study, columns, options.seed, job);
+  const std::optional<Normalised> normalised = normalise(rows.X, rows.study, options, job);
+  for (Index row = 0; normalised && row < rows.study.n_given(); ++row)
+    result.depths.push_back(normalised->depths[rows.study.place_of(row)]);
+  const MatrixView X = normalised ? normalised->X.view() : rows.X;
+  const Study study = rows.study.with_variances_in(X, job);
+  const Contrasts contrasts(study);
+  if (contrasts.count() == 0) return result;
+  const FeatureTests tests(X, contrasts, columns, options.seed, job);
   const std::vector<double> q_values = to_q_values(tests.p_values());
   const std::vector<double> stability =
       tests.stability(std::ranges::count_if(q_values, [&](double q) { return q <= options.fdr; }));
@@ -269,8 +269,9 @@ Signature find_signature(const DistinctRows& rows, const SignatureOptions& optio
     const Index f = place_among(columns, originals[j]);
     result.support[j] = q_values[f] <= options.fdr;
     result.q_values[j] = q_values[f];
+    result.p_values[j] = tests.p_values()[f];
     result.stability[j] = stability[f];
-    for (Index k = 0; k < n_classes; ++k) result.effects[k * n_columns + j] = tests.effect(f, k);
+    for (Index k = 0; k < n_classes; ++k) result.effects[k * n_columns + j] = tests.effects()(k, f);
   }
   return result;
 }

@@ -2,17 +2,25 @@
 
 #include <vector>
 
-#include "data/matrix.hpp"
+#include "data/columns.hpp"
+#include "inference/contrasts.hpp"
 #include "rpensemble/signature.hpp"
-#include "study/study.hpp"
 
 namespace rpensemble::detail {
 
 Signature find_signature(const DistinctRows& rows, const SignatureOptions& options, Job& job);
 
-/// How far each class lies from the mean of all, in robust standard deviations within the classes.
-/// It overwrites the values, and passes over NaN.
-std::vector<double> class_shifts(std::vector<std::vector<double>>& by_class);
+struct Normalised {
+  std::vector<double> depths;
+  OwnedMatrix X;
+};
+
+/// Nothing if the options or the values say that the rows have no depth.
+std::optional<Normalised> normalise(const MatrixView& X, const Study& study,
+                                    const SignatureOptions& options, Job& job);
+
+/// As Contrasts::effects, in robust standard deviations of what the design leaves unexplained.
+Eigen::ArrayXd standardised_effects(std::vector<double> values, const Contrasts& contrasts);
 
 /// For each of `count` adjacent columns, the other one whose mean product with it differs most
 /// between the levels.

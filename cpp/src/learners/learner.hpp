@@ -21,7 +21,7 @@ class Settings {
   T take(const std::string& name, T otherwise) {
     const auto entry = left_.extract(name);
     using Stored = std::conditional_t<std::is_arithmetic_v<T>, double, std::string>;
-    return entry ? static_cast<T>(std::get<Stored>(entry.mapped())) : otherwise;
+    return entry ? static_cast<T>(std::get<Stored>(entry.mapped())) : std::move(otherwise);
   }
   bool all_taken() const { return left_.empty(); }
 

@@ -37,8 +37,28 @@ struct AutoFit {
   Rows panel;
 };
 
-AutoFit fit_auto(const MatrixView& X, const Problem& problem, const AutoProjectionOptions& options,
-                 Job& job);
+/// A model reads so many pools of a row for its depth.
+constexpr Index kPoolsOfModel = 256;
+
+/// A table as the families see it.
+struct AtOneDepth {
+  /// The table has to outlive it.
+  AtOneDepth(const MatrixView& given, FoundDepth what, Job& job)
+      : found(std::move(what)),
+        storage(found.depth ? found.depth->divide(given, job) : OwnedMatrix()),
+        X(found.depth ? storage.view() : given) {}
+
+  FoundDepth found;
+  OwnedMatrix storage;
+  MatrixView X;
+};
+
+/// Divides counts and intensities by their depth. A table with a weaker sign of one keeps
+/// it if it tells the levels apart clearly better than all the rest of a row does.
+AtOneDepth take_out_depth(const MatrixView& X, const Study& study, Key seed, Job& job);
+
+AutoFit fit_auto(const AtOneDepth& table, const Problem& problem,
+                 const AutoProjectionOptions& options, Job& job);
 
 /// Chooses options.max_features columns, and fits the families to them. Their held-out scores come
 /// from a panel that each split chooses anew, so the calibration and the estimate pay for that.

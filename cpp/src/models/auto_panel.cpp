@@ -10,19 +10,42 @@ namespace {
 struct Choice {
   Rows panel;
   DataTraits traits;
+  /// If the panel is divided by its own depth: the places in it of columns that are exempt.
+  std::optional<Rows> exempt;
+
+  /// Of all the rows, of which no label matters here.
+  AtOneDepth read(const MatrixView& X, Job& job) const {
+    const OwnedMatrix columns = OwnedMatrix::of_columns(X, panel);
+    FoundDepth found;
+    if (exempt) found.depth.emplace(columns.view(), *exempt, kPoolsOfModel, job);
+    if (found.depth && found.depth->columns().size() < 2) found = {};
+    AtOneDepth table(columns.view(), std::move(found), job);
+    if (!table.found.depth) table.storage = columns;
+    return table;
+  }
 };
 
 /// From a whole fit to some rows, and its importances.
 Choice choose_panel(const MatrixView& X, const Study& study, const AutoProjectionOptions& options,
                     Job& job) {
   const Problem problem = auto_problem(study, {}, options.seed, X.n_columns);
-  const AutoFit fit = fit_auto(X, problem, options, job);
+  // A panel pays for its depth with columns, so a mere sign of one is not enough.
+  AtOneDepth table = take_out_depth(X, study, options.seed, job);
+  if (table.found.sign <= DepthSign::skewed || options.max_features == 1) table = {X, {}, job};
+  const AutoFit fit = fit_auto(table, problem, options, job);
   Stack stack = fit.stack(problem, class_probabilities(problem.costs), job).stack;
-  keep_reference(stack, X, problem, false, job);
+  keep_reference(stack, table.X, problem, false, job);
   const std::vector<double> importances = column_importances(Predictor(std::move(stack), job), job);
-  return {select_forward(X, study, numbers_below(X.n_rows), importances,
-                         options.max_features.value(), job),
-          fit.plan.traits};
+  const std::optional<Depth>& depth = table.found.depth;
+  Choice choice = {select_forward(table.X, study, numbers_below(X.n_rows), importances,
+                                  options.max_features.value(), depth, job),
+                   fit.plan.traits};
+  if (depth) {
+    choice.exempt = numbers_where(std::ssize(choice.panel), [&](Index i) {
+      return std::ranges::binary_search(depth->exempt(), choice.panel[i]);
+    });
+  }
+  return choice;
 }
 
 /// Held-out scores from the panel that `choose` gives for each split. The families are those that
@@ -30,18 +53,18 @@ Choice choose_panel(const MatrixView& X, const Study& study, const AutoProjectio
 std::map<std::string, FamilyFit> cross_fit_panels(const MatrixView& X, const Problem& problem,
                                                   const AutoProjectionOptions& options,
                                                   const DataTraits& traits,
-                                                  const std::function<Rows(Index, Job&)>& choose,
+                                                  const std::function<Choice(Index, Job&)>& choose,
                                                   Job& job) {
   std::map<std::string, FamilyFit> result;
   for (Index split = 0; split < problem.n_splits(); ++split) {
     Job part = job.part(1);
-    const OwnedMatrix columns = OwnedMatrix::of_columns(X, choose(split, part));
+    const AtOneDepth columns = choose(split, part).read(X, part);
     Problem alone(problem.study, {problem.splits[split]});
     alone.reference = problem.reference;
-    const Plan plan = plan_families(columns.view(), alone,
-                                    options.effort / static_cast<double>(problem.n_splits()),
-                                    derive(options.seed, Stream::panel, split), part, traits);
-    const std::vector<FamilyFit> fits = fit_families(columns.view(), alone, plan, part);
+    const Plan plan =
+        plan_families(columns.X, alone, options.effort / static_cast<double>(problem.n_splits()),
+                      derive(options.seed, Stream::panel, split), part, traits);
+    const std::vector<FamilyFit> fits = fit_families(columns.X, alone, plan, part);
     const Rows& test = problem.splits[split].test;
     std::map<std::string, FamilyFit> earlier = std::exchange(result, {});
     for (std::size_t m = 0; m < fits.size(); ++m) {
@@ -60,19 +83,19 @@ AutoFit fit_panel(const MatrixView& X, const Problem& problem, const AutoProject
                   Job& job) {
   job.plan(problem.n_splits() + 1);
   Job first = job.part(1);
-  auto [panel, traits] =
+  const Choice choice =
       choose_panel(X, problem.study.subset(numbers_below(X.n_rows)), options, first);
-  const OwnedMatrix columns = OwnedMatrix::of_columns(X, panel);
+  const AtOneDepth columns = choice.read(X, first);
   AutoFit fit = {
-      plan_families(columns.view(), problem, options.effort, options.seed, first, traits)};
-  fit.panel = std::move(panel);
-  fit.fits = fit_families(columns.view(), problem, fit.plan, first);
+      plan_families(columns.X, problem, options.effort, options.seed, first, choice.traits)};
+  fit.panel = choice.panel;
+  fit.plan.depth = columns.found.depth;
+  fit.fits = fit_families(columns.X, problem, fit.plan, first);
   if (!problem.cross_fitted()) return fit;
 
   const auto choose = [&](Index split, Job& part) {
     const Rows& train = problem.splits[split].train;
-    return choose_panel(OwnedMatrix(X, train).view(), problem.study.subset(train), options, part)
-        .panel;
+    return choose_panel(OwnedMatrix(X, train).view(), problem.study.subset(train), options, part);
   };
   auto by_name = cross_fit_panels(X, problem, options, fit.plan.traits, choose, job);
   for (Index m = std::ssize(fit.fits); m-- > 0;) {
@@ -104,8 +127,9 @@ std::vector<double> score_labelings_by_panels(const MatrixView& X,
       for (double& merit : merits) merit += 1e-9;
       std::vector<double> by_column(X.n_columns);
       features.transform()->scaler->add_by_column(merits, by_column);
-      return select_forward(X, problem.study, problem.splits[split].train, by_column,
-                            options.max_features.value(), part);
+      return Choice{select_forward(X, problem.study, problem.splits[split].train, by_column,
+                                   options.max_features.value(), {}, part),
+                    plan.traits};
     };
     std::vector<FamilyFit> fits;
     for (auto& [name, fit] : cross_fit_panels(X, problem, options, plan.traits, choose, job))

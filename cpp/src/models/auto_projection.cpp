@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "inference/audit.hpp"
 #include "inference/labelings.hpp"
 #include "models/auto_fit.hpp"
 #include "models/ensemble_model.hpp"
@@ -26,6 +27,7 @@ struct AutoModel : EnsembleModel {
     record.set("family_errors", collect(families, &FamilyReport::error));
     record.set("family_weights", collect(families, &FamilyReport::weight));
     if (!panel.empty()) record.set("panel", panel);
+    if (depth) record.set("depth", depth->record());
     return record;
   }
 
@@ -50,11 +52,12 @@ Problem auto_problem(const Study& study, const CrossValidation& cv, Key seed, In
   return problem;
 }
 
-AutoFit fit_auto(const MatrixView& X, const Problem& problem, const AutoProjectionOptions& options,
-                 Job& job) {
-  AutoFit fit = {plan_families(X, problem, options.effort, options.seed, job)};
+AutoFit fit_auto(const AtOneDepth& table, const Problem& problem,
+                 const AutoProjectionOptions& options, Job& job) {
+  AutoFit fit = {plan_families(table.X, problem, options.effort, options.seed, job)};
   fit.plan.has_pilot = true;
-  fit.fits = fit_families(X, problem, fit.plan, job);
+  fit.plan.depth = table.found.depth;
+  fit.fits = fit_families(table.X, problem, fit.plan, job);
   return fit;
 }
 
@@ -64,6 +67,7 @@ SharedModel read_auto_projection(const Description& description, const Record& r
   require_stored(all_below(model->panel, description.n_features) && is_ascending(model->panel),
                  "panel");
   const Index n_columns = model->panel.empty() ? description.n_features : std::ssize(model->panel);
+  if (record.has("depth")) model->depth.emplace(record.child("depth", "depth"), n_columns);
   model->stack = Stack::read(record.child("stack", "stack"), n_columns, description.n_classes);
   require_stored(model->stack.vote_weights.empty(), "vote_weights");
   const auto names = record.list<std::string>("family_names");
@@ -93,16 +97,26 @@ AutoProjectionClassifier AutoProjectionClassifier::fit(const TrainingData& data,
       class_probabilities(class_costs(rows.study, options.class_weight));
   const Problem problem = auto_problem(rows.study, options.cv, options.seed,
                                        has_panel ? options.max_features.value() : data.X.n_columns);
-  const AutoFit fit = has_panel ? fit_panel(rows.X, problem, options, job)
-                                : fit_auto(rows.X, problem, options, job);
+  std::optional<AtOneDepth> table;
+  if (!has_panel) table = take_out_depth(rows.X, rows.study, options.seed, job);
+  const AutoFit fit =
+      table ? fit_auto(*table, problem, options, job) : fit_panel(rows.X, problem, options, job);
   StackFit result = fit.stack(problem, response, job);
 
   auto model = std::make_shared<AutoModel>(Description(data, rows.study));
   model->stack = std::move(result.stack);
   model->panel = fit.panel;
-  model->on_panel({rows.X, false}, [&](const CheckedRows& panel) {
-    keep_reference(model->stack, panel.X, problem, fit.plan.traits.ordered, job);
-  });
+  model->depth = fit.plan.depth;
+  model->notes = audit(rows, data.feature_names, job);
+  if (table && table->found.sign == DepthSign::varying && !model->depth) {
+    model->notes.emplace_back(
+        "The model relies on each row's overall level, which differs between the classes. If that "
+        "is a gain or a dilution, it will mislead on new rows: divide it out first.");
+  }
+  const auto keep = [&](const CheckedRows& read) {
+    keep_reference(model->stack, read.X, problem, fit.plan.traits.ordered, job);
+  };
+  table ? keep({table->X, false}) : model->as_read({rows.X, false}, job, keep);
   for (std::size_t m = 0; m < fit.fits.size(); ++m) {
     model->families.push_back({fit.plan.families[m].name, result.errors[m], result.shares[m]});
   }
@@ -122,9 +136,19 @@ std::vector<double> signal_strengths(const TrainingData& data, const Labelings& 
   if (problems.empty()) return {};
   AutoProjectionOptions brief = options;
   brief.effort *= kPilotEffort / 2;
-  if (width < data.X.n_columns) return score_labelings_by_panels(rows.X, problems, brief, job);
-  return score_labelings(rows.X, problems,
-                         plan_families(rows.X, problems[0], brief.effort, options.seed, job), job);
+  // No labeling may have a say in the preparation, so only plain counts are divided.
+  FoundDepth found = find_depth(rows.X, std::vector<int>(rows.X.n_rows), kPoolsOfModel, job);
+  const AtOneDepth table(rows.X, found.sign == DepthSign::counts ? std::move(found) : FoundDepth(),
+                         job);
+  Plan plan = plan_families(table.X, problems[0], brief.effort, options.seed, job);
+  if (width == data.X.n_columns) return score_labelings(table.X, problems, plan, job);
+  // A quick panel misses features that matter only together, which the exact learners see.
+  plan.drop_searches();
+  std::vector<double> strengths = score_labelings(table.X, problems, plan, job);
+  as_array(strengths) =
+      (as_array(strengths) + as_array(score_labelings_by_panels(table.X, problems, brief, job))) /
+      2;
+  return strengths;
 }
 
 std::vector<bool> AutoProjectionClassifier::support() const {

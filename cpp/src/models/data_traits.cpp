@@ -23,9 +23,7 @@ DataTraits::DataTraits(const MatrixView& X, const std::vector<ColumnSummary>& su
     non_negative = non_negative && summaries[j].low.edge >= 0;
     skewnesses.push_back(summaries[j].skewness);
   }
-  const auto n = static_cast<double>(X.n_rows);
-  // The second term is three standard errors of that median for normal columns.
-  skewed = median(skewnesses) > std::max(0.25, 9 / std::sqrt(n * static_cast<double>(p)));
+  skewed = are_skewed(std::move(skewnesses), X.n_rows);
   if (p < 2) return;
 
   Rows columns;

@@ -31,7 +31,14 @@ void EnsembleModel::probabilities(const CheckedRows& rows, double* proba, Job& j
 }
 
 void EnsembleModel::predict_proba(const CheckedRows& rows, double* proba, Job& job) const {
-  on_panel(rows, [&](const CheckedRows& read) { probabilities(read, proba, job); });
+  // Rows that are copied to be divided go a few at a time.
+  const Index n = rows.X.n_rows;
+  const Index step =
+      depth ? round_up(ceil_div(Index{1} << 22, n_features), 64 * job.n_threads()) : n;
+  for (Index first = 0; first < n; first += step) {
+    as_read({row_range(rows.X, first, std::min(first + step, n)), rows.has_gaps}, job,
+            [&](const CheckedRows& read) { probabilities(read, proba + first * n_classes, job); });
+  }
 }
 
 void EnsembleModel::require_reference(std::string_view what) const {
@@ -48,7 +55,7 @@ Explanation EnsembleModel::explain(const CheckedRows& rows, Job& job) const {
   const Index n_outputs = std::ssize(result.base_values);
   const Index n = rows.X.n_rows;
   result.values = {std::vector<double>(n * n_features * n_outputs), {n, n_features, n_outputs}};
-  on_panel(rows, [&](const CheckedRows& read) {
+  as_read(rows, job, [&](const CheckedRows& read) {
     std::vector<double> proba(n * n_classes);
     probabilities(read, proba.data(), job);
     const GapFiller* filler = read.has_gaps ? &gap_filler(job) : nullptr;
@@ -73,7 +80,7 @@ std::vector<double> EnsembleModel::typicality(const CheckedRows& rows, Job& job)
           "threshold='cross_fit'.");
   const Typicality& measure =
       typicality_.get_without_waiting([&] { return Typicality(stack, job); });
-  return on_panel(rows, [&](const CheckedRows& read) {
+  return as_read(rows, job, [&](const CheckedRows& read) {
     std::vector<double> proba(read.X.n_rows * n_classes);
     probabilities(read, proba.data(), job);
     return measure.p_values(read.X, proba, job);
@@ -105,6 +112,10 @@ std::vector<double> ProjectionEnsemble::typicality(const MatrixView& X,
                                                    const Execution& execution) const {
   detail::Job job(execution);
   return as_ensemble(model()).typicality(model().check_rows(X, job), job);
+}
+
+const std::vector<std::string>& ProjectionEnsemble::notes() const {
+  return as_ensemble(model()).notes;
 }
 
 const std::optional<CrossFit>& ProjectionEnsemble::cross_fit() const {

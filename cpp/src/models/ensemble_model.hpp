@@ -1,5 +1,7 @@
 #pragma once
 
+#include "data/depth.hpp"
+#include "data/jitter.hpp"
 #include "inference/explainer.hpp"
 #include "inference/typicality.hpp"
 #include "models/model.hpp"
@@ -18,16 +20,25 @@ class EnsembleModel : public Model {
 
   Explanation explain(const CheckedRows& rows, Job& job) const;
   std::vector<double> typicality(const CheckedRows& rows, Job& job) const;
-  /// Calls use(rows) with only the stack's own columns.
+  /// Calls use(rows) with what the stack reads: its own columns, at one depth, without jitter.
   template <class Use>
-  auto on_panel(const CheckedRows& rows, const Use& use) const {
-    if (panel.empty()) return use(rows);
-    return use(CheckedRows{OwnedMatrix::of_columns(rows.X, panel).view(), rows.has_gaps});
+  auto as_read(CheckedRows rows, Job& job, const Use& use) const {
+    OwnedMatrix read;
+    if (!panel.empty()) rows.X = (read = OwnedMatrix::of_columns(rows.X, panel)).view();
+    if (depth) rows.X = (read = depth->divide(rows.X, job)).view();
+    const auto rounded = stack.reference && !depth
+                             ? without_jitter(rows.X, stack.reference->rows.view(), job)
+                             : std::nullopt;
+    if (rounded) rows.X = rounded->view();
+    return use(rows);
   }
 
   Stack stack;
   /// The caller's columns that the stack reads, ascending; empty for all.
   Rows panel;
+  /// Of those columns, if each row is divided by it.
+  std::optional<Depth> depth;
+  std::vector<std::string> notes;
 
  private:
   const GapFiller& gap_filler(Job& job) const;

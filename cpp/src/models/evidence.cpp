@@ -1,5 +1,6 @@
 // The signature and the evaluation of classes.
 #include "evidence/evaluate.hpp"
+#include "inference/audit.hpp"
 #include "inference/signature.hpp"
 #include "study/outcomes/classes.hpp"
 
@@ -73,18 +74,23 @@ Evaluation evaluate_ensemble(std::string name, const TrainingData& data, const O
 Signature find_signature(const TrainingData& data, const SignatureOptions& options,
                          const Execution& execution) {
   detail::Job job(execution);
-  return detail::find_signature({data.X, study_of_classes(data, true, job), job}, options, job);
+  const detail::DistinctRows rows(data.X, study_of_classes(data, true, job), job);
+  Signature result = detail::find_signature(rows, options, job);
+  result.notes = audit(rows, data.feature_names, job);
+  return result;
 }
 
-Evaluation evaluate(const TrainingData& data, const Procedure& procedure,
-                    const EvaluationOptions& options, const Execution& execution) {
+Evaluation evaluate(const TrainingData& data, Procedure procedure, const EvaluationOptions& options,
+                    const Execution& execution) {
+  procedure.n_at_once = std::min<Index>(procedure.n_at_once, 1'000'000);
   detail::Job job(execution);
-  return detail::evaluate({data.X, study_of_classes(data, true, job), job}, procedure, options,
-                          job);
+  return detail::evaluate({data.X, study_of_classes(data, true, job), job}, data.feature_names,
+                          procedure, options, job);
 }
 
 Evaluation evaluate(const TrainingData& data, const FitAndPredict& fit_and_predict,
                     const EvaluationOptions& options, const Execution& execution) {
+  detail::require(fit_and_predict != nullptr, "fit_and_predict is empty. Pass a function.");
   return evaluate(data, detail::local_procedure("A classifier", data, fit_and_predict), options,
                   execution);
 }

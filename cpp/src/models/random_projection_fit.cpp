@@ -4,6 +4,7 @@
 #include "ensemble/learner.hpp"
 #include "format/archive.hpp"
 #include "format/checksum.hpp"
+#include "inference/audit.hpp"
 #include "inference/labelings.hpp"
 #include "models/monte_carlo.hpp"
 #include "models/random_projection_model.hpp"
@@ -189,6 +190,7 @@ class RandomProjectionFit {
       return;
     }
     model_->stack = std::move(result.stack);
+    model_->notes = audit(rows_, model_->feature_names, job_);
     allow_for_unheard_blocks(problem, fits[trial], model_->stack);
     problem.choose_reference(kReferenceRows, model_->seed);
     keep_reference(model_->stack, rows_.X, problem, false, job_);

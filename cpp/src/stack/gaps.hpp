@@ -1,6 +1,7 @@
-// Rows with more gaps than the training rows had, or with gaps in other places. No family has
-// learnt what those mean, and any one value in their place would look like some outcome. So they
-// are filled from reference rows of each level in turn, and what those bring is then taken out.
+// Rows with more gaps than the training rows had, or in other or more important places. No family
+// has learnt what those mean, and any one value in their place would look like some outcome. So
+// they are filled from reference rows of each level in turn, and what those bring is then taken
+// out.
 #pragma once
 
 #include <span>
@@ -21,22 +22,26 @@ class GapFiller {
   void predict(const MatrixView& X, std::span<const Index> rows, double* outputs, Job& job) const;
 
  private:
+  /// A row's gaps: their number, and their columns' share of the squared importances.
+  Eigen::Array2d gaps_of(const MatrixView& X, Index row) const;
   /// The rate at which the cells of a row have gone missing, beyond those that would have anyway.
-  double extra_rate(Index n_gaps) const;
+  double extra_rate(const Eigen::Array2d& gaps) const;
   /// Writes the row as each donor completes it, and returns their share of the importance.
-  double complete(const MatrixView& X, Index row, const std::vector<double>& importances,
-                  double* out) const;
+  double complete(const MatrixView& X, Index row, double* out) const;
 
   const Predictor& predictor_;
   Index p_;
-  /// In the reference rows: of each column, and the most in any row.
+  std::vector<double> importances_;
+  double squares_;
+  /// In the reference rows: of each column, and the mean and the most of gaps_of.
   std::vector<double> gap_rates_;
-  Index most_gaps_ = 0;
+  Eigen::Array2d usual_gaps_ = {0, 0};
+  Eigen::Array2d most_gaps_ = {0, 0};
   Index n_donors_;
   std::vector<double> donors_;
-  /// The donors' own mean outputs, less those with nothing known of a row.
+  /// The outputs with nothing known of a row, and the donors' own mean outputs less those.
+  Eigen::RowVectorXd blind_;
   Eigen::RowVectorXd donors_lean_;
-  Once<std::vector<double>> importances_;
 };
 
 }  // namespace rpensemble::detail

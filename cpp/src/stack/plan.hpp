@@ -1,6 +1,7 @@
 // What a stack is going to fit, and the fitting of it on this machine.
 #pragma once
 
+#include "data/depth.hpp"
 #include "stack/learner_kinds.hpp"
 
 namespace rpensemble::detail {
@@ -26,6 +27,10 @@ enum class Combination : std::uint8_t { weighted, best };
 struct Plan {
   /// Whether the features of all the transforms may be held at once.
   bool fits_in_memory(const MatrixView& X) const;
+  /// Leaves the quick families, which select among no candidates.
+  void drop_searches() {
+    std::erase_if(families, [](const Family& family) { return family.cost.search > 0; });
+  }
 
   std::vector<TransformChoice> transforms;
   std::vector<Family> families;
@@ -33,6 +38,8 @@ struct Plan {
   /// Whether the families that search first get a little effort. Those that are not hopeless then
   /// share what the others would have had.
   bool has_pilot = false;
+  /// What the rows were divided by, for workers who hold them as they were given.
+  std::optional<Depth> depth;
 };
 
 struct FamilyFit : LearnerFit {

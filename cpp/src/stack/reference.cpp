@@ -15,8 +15,12 @@ Reference Reference::read(const Record& record, Index n_columns, Index n_outputs
                      (predictions.empty() || std::ssize(predictions) == n * n_outputs) &&
                      std::ranges::min(sizes) > 0 && std::ranges::min(levels.sizes) > 0,
                  "reference rows");
-  return {StoredRows(record, n, n_columns), Study(std::move(outcome), groups),
-          std::move(predictions), std::move(sizes), record.between("ordered", false, true)};
+  return {StoredRows(record, n, n_columns),
+          Study(std::move(outcome), groups),
+          std::move(predictions),
+          std::move(sizes),
+          record.between("ordered", false, true),
+          record.has("weighs_gaps")};
 }
 
 Record Reference::record() const {
@@ -25,6 +29,7 @@ Record Reference::record() const {
   study.outcome().store(record);
   record.set("groups", study.groups()).set("proba", predictions);
   record.set("class_counts", level_sizes).set("ordered", ordered);
+  if (weighs_gaps) record.set("weighs_gaps", true);
   return record;
 }
 

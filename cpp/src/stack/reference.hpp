@@ -29,6 +29,9 @@ struct Reference {
   std::vector<Index> level_sizes;
   /// Whether neighbouring columns are alike, as in a spectrum.
   bool ordered = false;
+  /// Whether a row's gaps are judged by their importance too. Models of release 0.2 only count
+  /// them.
+  bool weighs_gaps = true;
 };
 
 }  // namespace rpensemble::detail

@@ -33,7 +33,8 @@ std::string write_setup(const Problem& problem, const Plan& plan) {
   }
   return write_bytes([&](Writer& out) {
     out(problem, plan.families, steps,
-        encode(Record("transform").set("scaler", std::move(scalers))));
+        encode(Record("transform").set("scaler", std::move(scalers))),
+        plan.depth ? encode(plan.depth->record()) : std::string());
   });
 }
 
@@ -42,17 +43,21 @@ struct Setup {
   Setup(const DistinctRows& rows, std::string_view bytes) : problem(rows.study) {
     std::vector<std::vector<StepChoice>> steps;
     std::string encoded;
-    read_bytes(bytes, [&](Reader& in) { in(problem, plan.families, steps, encoded); });
+    std::string depth;
+    read_bytes(bytes, [&](Reader& in) { in(problem, plan.families, steps, encoded, depth); });
     const Record record = decode(encoded);
     for (const auto& scaler : record.children("scaler")) {
       plan.transforms.push_back(
           {Scaler::read(*scaler, rows.X.n_columns), steps[plan.transforms.size()]});
     }
-    fitter = std::make_unique<FamilyFitter>(rows.X, problem, plan);
+    Job job(Execution{1});
+    if (!depth.empty()) divided = Depth(decode(depth), rows.X.n_columns).divide(rows.X, job);
+    fitter = std::make_unique<FamilyFitter>(depth.empty() ? rows.X : divided.view(), problem, plan);
   }
 
   Problem problem;
   Plan plan;
+  OwnedMatrix divided;
   std::unique_ptr<FamilyFitter> fitter;
 };
 

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <set>
 #include <unordered_map>
 
 #include "data/columns.hpp"
@@ -119,6 +120,45 @@ std::vector<double> expected_from_columns(const MatrixView& X, const std::vector
   return changes;
 }
 
+/// Such as a failed sample's zeros.
+bool is_blank(const MatrixView& X, Index row) {
+  bool is_blank = true;
+  for_each_nonzero(X, row, [&](Index, double value) { is_blank = is_blank && std::isnan(value); });
+  return is_blank;
+}
+
+/// Whether nearly every column of these different rows takes only a few values.
+bool is_discrete(const MatrixView& X, const Rows& distinct) {
+  const OwnedMatrix rows(
+      X, collect(evenly_below(std::ssize(distinct), 64), [&](Index i) { return distinct[i]; }));
+  const OwnedMatrix cells = OwnedMatrix::of_columns(rows.view(), evenly_below(X.n_columns, 200));
+  const MatrixView table = cells.view();
+  std::array<Index, 2> counts = {};
+  for (Index j = 0; j < table.n_columns; ++j) {
+    std::set<Key> seen;
+    for (Index row = 0; row < table.n_rows; ++row) seen.insert(bits_of(table.at(row, j)));
+    if (seen.size() > 1) ++counts[std::ssize(seen) > std::min<Index>(6, table.n_rows - 1) ? 1 : 0];
+  }
+  return counts[0] >= 9 * counts[1];
+}
+
+/// Copies share their original's level, and are made of the rarer levels, of a few rows, or of all
+/// rows alike. A population's genotypes or lineages recur unevenly, and in every level.
+bool recur_by_nature(const MatrixView& X, const Rows& originals, const Levels& levels) {
+  const Rows distinct = numbers_where(X.n_rows, [&](Index row) { return originals[row] == row; });
+  const std::vector<Index> n_distinct = levels.of_rows(distinct).sizes;
+  std::vector<Index> sizes(X.n_rows);
+  Index n_conflicts = 0;
+  for (Index row = 0; row < X.n_rows; ++row) {
+    ++sizes[originals[row]];
+    n_conflicts += levels.of_row[row] != levels.of_row[originals[row]] ? 1 : 0;
+  }
+  const bool is_everywhere = (4 * as_array(n_distinct) <= 3 * as_array(levels.sizes)).all() &&
+                             (as_array(sizes)(distinct) != sizes[0]).any();
+  return (is_everywhere || 20 * n_conflicts > X.n_rows - std::ssize(distinct)) &&
+         is_discrete(X, distinct);
+}
+
 }  // namespace
 
 Rows find_copied_rows(const MatrixView& X, const Levels& levels, Job& job) {
@@ -133,8 +173,12 @@ Rows find_copied_rows(const MatrixView& X, const Levels& levels, Job& job) {
       keys[row] = hashes[row][0] + hashes[row][1];
     }
   });
-  const std::vector<Rows> sets = sets_with_equal(keys);
+  std::vector<Rows> sets = sets_with_equal(keys);
+  std::erase_if(sets, [&](const Rows& set) { return is_blank(X, set[0]); });
   if (sets.empty()) return {};
+  Rows firsts = numbers_below(n);
+  for (const Rows& set : sets) as_array(firsts)(set) = set[0];
+  if (recur_by_nature(X, firsts, levels)) return {};
 
   const std::vector<double> by_halves = expected_from_halves(sets, hashes);
   const std::vector<double> by_columns = expected_from_columns(X, sets, job);
@@ -150,6 +194,7 @@ Rows find_copied_rows(const MatrixView& X, const Levels& levels, Job& job) {
     }
     n_copied += repeats;
     for (const auto row : set) originals[row] = set[0];
+    if (std::max(by_halves[i], by_columns[i]) < 1e-6) continue;
     // A copy has its original's label, so each label that differs counts against copying.
     n_by_chance += 4 * static_cast<double>(std::ranges::count_if(set, [&](Index row) {
                      return levels.of_row[row] != levels.of_row[set[0]];

@@ -126,15 +126,15 @@ Split Study::checked(Split given, Index number) const {
       seen[source] = true;
       const auto row = static_cast<std::int32_t>(place_of(source));
       if (given_row(row) != source) continue;
-      // The caller cannot know that a copy has joined the group of its original.
-      const bool is_original = original_of(row) == row;
+      // The caller cannot know that a copy has joined two groups.
+      const bool is_as_given = regrouped_.empty() || !regrouped_[row];
       if (side == &given.test) {
         split.test.push_back(row);
         row_tested[original_of(row)] = true;
-        if (is_original) group_tested[group_of(row)] = true;
+        if (is_as_given) group_tested[group_of(row)] = true;
         continue;
       }
-      require(!is_original || !group_tested[group_of(row)], "Split ", number,
+      require(!is_as_given || !group_tested[group_of(row)], "Split ", number,
               " of cv has the group of row ", source, " on both sides. Use a splitter that keeps ",
               "groups whole, such as StratifiedGroupKFold, or a number of folds.");
       if (!row_tested[original_of(row)]) split.train.push_back(row);

@@ -19,9 +19,9 @@ double t_quantile(double degrees) {
   return low;
 }
 
-Interval wilson(double share, double n, double z, double inflation) {
+Interval wilson(double share, double n, double z) {
   const double weight = z * z / n;
-  const double half = std::sqrt(inflation * weight * share * (1 - share) + weight * weight / 4);
+  const double half = std::sqrt(weight * share * (1 - share) + weight * weight / 4);
   return {share, std::clamp((share + weight / 2 - half) / (1 + weight), 0.0, share),
           std::clamp((share + weight / 2 + half) / (1 + weight), share, 1.0)};
 }
@@ -34,10 +34,11 @@ Intervals::Intervals(const Study& study)
       t_(t_quantile(std::max(n_groups_ - 1, 1.0))) {}
 
 Interval Intervals::of_share(double share, double worth, double inflation) const {
-  return wilson(share, worth, t_, inflation);
+  return wilson(share, worth / inflation, t_);
 }
 
-// On the log scale, and allowing for one more bad mistake than was seen.
+// On the log scale. The upper end allows for one more bad mistake than was seen, and the lower for
+// what the fit to all the groups learns beyond a fold's.
 Interval Intervals::of_loss(const Eigen::ArrayXd& losses) const {
   const double mean = losses.mean();
   Eigen::VectorXd totals = Eigen::VectorXd::Zero(study_.n_groups());
@@ -46,7 +47,7 @@ Interval Intervals::of_loss(const Eigen::ArrayXd& losses) const {
   const double error =
       std::sqrt(kRateInflation) * totals.norm() / static_cast<double>(losses.size());
   const double factor = std::exp(std::min(t_ * error / std::max(mean, 1e-12), 5.0));
-  return {mean, mean / factor, mean * factor + t_ / n_groups_};
+  return {mean, mean / factor / (1 + 2 * t_ / n_groups_), mean * factor + t_ / n_groups_};
 }
 
 }  // namespace detail
@@ -59,7 +60,8 @@ std::vector<Interval> share_intervals(const std::vector<double>& shares,
       "There are no rows, or a share is not from 0 to 1. Pass each row's group, and such shares.");
   const Study study(std::make_shared<Classes>(Levels(std::vector<int>(groups.size()), 1)), groups);
   const double n = study.least_worth(numbers_below(study.n_rows()));
-  return collect(shares, [&](double share) { return wilson(share, n, 1.96, 1); });
+  const Intervals intervals(study);
+  return collect(shares, [&](double share) { return intervals.of_share(share, n); });
 }
 
 }  // namespace rpensemble

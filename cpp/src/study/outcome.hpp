@@ -32,6 +32,12 @@ struct Levels {
   std::vector<Index> sizes;
 };
 
+/// Of every row of a study, each by a model that did not train on it.
+struct HeldOutPredictions : Predictions {
+  /// Rows with one number have predictions that can be ranked against each other.
+  Rows pools;
+};
+
 /// What least squares fits on some rows. Outputs that sum to 0 leave out the first.
 struct Targets {
   Eigen::MatrixXd values;
@@ -101,11 +107,10 @@ class Outcome {
   virtual double error(Index row, std::span<const double> prediction) const = 0;
   /// The mean error of the best constant prediction.
   virtual double chance_error() const = 0;
-  /// From one or more predictions of every row, each by a model that did not train on it.
   virtual std::vector<Metric> metrics(const Study& study,
-                                      std::span<const Predictions> repeats) const = 0;
+                                      std::span<const HeldOutPredictions> repeats) const = 0;
   /// A number that grows with the worth of such predictions, and its name.
-  virtual double strength(const Predictions& predictions) const = 0;
+  virtual double strength(const Study& study, const HeldOutPredictions& predictions) const = 0;
   virtual std::string strength_name() const = 0;
 
  private:

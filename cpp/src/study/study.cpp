@@ -5,6 +5,8 @@
 #include <map>
 #include <unordered_map>
 
+#include "data/jitter.hpp"
+
 namespace rpensemble::detail {
 namespace {
 
@@ -15,6 +17,34 @@ Rows numbered(std::span<const std::int32_t> names) {
   for (const auto name : names)
     numbers.push_back(known.try_emplace(name, known.size()).first->second);
   return known.size() == names.size() ? Rows() : numbers;
+}
+
+/// A row and its copies go to the one of their groups that has most rows of its own. Two subjects
+/// that share a row are one, but two batches may well share a control sample.
+Rows groups_with_copies(const Study& study, const Rows& originals) {
+  constexpr Index kRowsOfBatch = 8;
+  const Index n = study.n_rows();
+  std::vector<bool> is_shared(n);
+  for (Index row = 0; row < n; ++row) {
+    if (study.group_of(row) != study.group_of(originals[row])) is_shared[originals[row]] = true;
+  }
+  std::vector<Index> n_own(study.n_groups());
+  for (Index row = 0; row < n; ++row)
+    n_own[study.group_of(row)] += is_shared[originals[row]] ? 0 : 1;
+  Rows homes =
+      collect(originals, [&](Index row) { return static_cast<std::int32_t>(study.group_of(row)); });
+  for (Index row = 0; row < n; ++row) {
+    if (n_own[study.group_of(row)] > n_own[homes[originals[row]]])
+      homes[originals[row]] = static_cast<std::int32_t>(study.group_of(row));
+  }
+  Rows merged = numbers_below(study.n_groups());
+  for (Index row = 0; row < n; ++row) {
+    const Index group = study.group_of(row);
+    const auto [from, to] = std::pair(merged[group], merged[homes[originals[row]]]);
+    if (from != to && 0 < n_own[group] && n_own[group] < kRowsOfBatch)
+      std::ranges::replace(merged, from, to);
+  }
+  return collect(originals, [&](Index original) { return merged[homes[original]]; });
 }
 
 }  // namespace
@@ -45,13 +75,15 @@ Study Study::with_outcomes_of(const Rows& sources) const {
 }
 
 Study Study::with_copies_in(const MatrixView& X, Job& job) const {
-  Rows originals = find_copied_rows(X, levels(), job);
+  Rows originals = find_near_copies(X, levels());
+  if (originals.empty()) originals = find_copied_rows(X, levels(), job);
   if (originals.empty()) return *this;
-  Rows joined = originals;
-  for (auto& row : joined) row = static_cast<std::int32_t>(group_of(row));
+  const Rows joined = groups_with_copies(*this, originals);
   Study result(outcome_, joined);
   if (result.n_groups() < 2) result.groups_ = numbered(originals);
   result.originals_ = std::move(originals);
+  for (Index row = 0; row < n_rows(); ++row)
+    result.regrouped_.push_back(joined[row] != group_of(row));
   return result;
 }
 
@@ -68,9 +100,14 @@ Study Study::without_copies() const {
   }
   Study result = subset(kept);
   for (const Index row : kept) result.originals_.push_back(places[originals_[row]]);
+  for (const Index row : kept) result.regrouped_.push_back(regrouped_[row]);
   result.kept_ = std::move(kept);
   result.places_ = std::move(places);
   return result;
+}
+
+Index Study::n_conflicting_copies() const {
+  return std::ssize(numbers_where(n_rows(), [&](Index row) { return original_of(row) != row; }));
 }
 
 std::vector<double> Study::repeats() const {
@@ -108,12 +145,14 @@ double Study::worth(const Rows& rows, std::span<const double> values) const {
 double Study::redundancy() const { return std::sqrt(ratio(n_rows(), n_groups())); }
 
 DistinctRows::DistinctRows(const MatrixView& given, const Study& rows, Job& job)
-    : whole(rows.with_copies_in(given, job)), study(whole.without_copies()), X(given) {
+    : storage(without_jitter(given, job)),
+      whole(rows.with_copies_in(storage ? storage->view() : given, job)),
+      study(whole.without_copies()),
+      X(storage ? storage->view() : given) {
   if (study.n_rows() == given.n_rows) return;
   Rows kept = numbers_below(study.n_rows());
   for (auto& row : kept) row = static_cast<std::int32_t>(study.given_row(row));
-  storage = OwnedMatrix(given, kept);
-  X = storage.view();
+  X = storage.emplace(OwnedMatrix(X, kept)).view();
 }
 
 }  // namespace rpensemble::detail

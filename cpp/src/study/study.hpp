@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -10,21 +11,31 @@
 
 namespace rpensemble::detail {
 
-/// What outcomes can be permuted between. A group with one level is one unit, and all such units
-/// form one stratum. A group with several is a stratum of its own, whose units are its rows.
+/// What outcomes can be permuted between. A group with one level is one unit. The units of a group
+/// with several are its rows, or its rows of each level together if those are replicates.
 struct Units {
   Index size() const { return std::ssize(first_rows); }
-  Index n_strata() const { return std::ssize(starts) - 1; }
-  /// Permutes a value of each unit, within the strata.
-  void shuffle(std::span<std::int32_t> by_unit, Random& random) const;
+  Index n_in(Index group) const { return starts[group + 1] - starts[group]; }
+  /// Those that are compared with each other, and not only within themselves: the groups with one
+  /// level, or all of them if some levels never meet in a group.
+  Rows exchangeable_groups() const;
 
   Rows of_row;
-  /// For each unit. They are in order of their strata.
+  /// For each unit. They are in order of their groups.
   Rows first_rows;
   std::vector<double> n_rows;
-  Rows strata;
-  /// The first unit of each stratum, and then the number of units.
+  /// The first unit of each group, and then the number of units.
   std::vector<Index> starts = {0};
+  /// For each level, a number that it shares with those that it meets in groups, even indirectly.
+  Rows families;
+};
+
+/// Of a typical feature, over the variance of a row's own noise.
+struct Variances {
+  /// What the rows of one level in one group share, and the group's other rows do not.
+  double cell = 0;
+  /// All that they share.
+  double group = 0;
 };
 
 /// All that is known of some rows besides their features: their outcome, their groups, and which
@@ -42,6 +53,8 @@ class Study {
   /// Without groups, each row is its own.
   Index n_groups() const;
   Index group_of(Index row) const { return groups_.empty() ? row : groups_[row]; }
+  /// Whether the groups are few and large, as sites are. Each then fills a fold of its own.
+  bool has_sites() const { return n_groups() <= 10 && n_rows() >= 12 * n_groups(); }
   /// groups x levels: how many rows each has.
   Eigen::ArrayXXi table() const;
 
@@ -49,14 +62,19 @@ class Study {
   Study subset(std::span<const std::int32_t> rows) const;
   /// With each row's outcome taken from another.
   Study with_outcomes_of(const Rows& sources) const;
-  /// With the copies that X has. Each joins the group of its original.
+  /// With the copies that X has. Each is in one group with its original.
   Study with_copies_in(const MatrixView& X, Job& job) const;
+  /// With the variances that X has, which tell replicates from the independent rows of a batch.
+  Study with_variances_in(const MatrixView& X, Job& job) const;
+  const Variances& variances() const { return variances_; }
   /// A copy with another outcome stays. The result remembers the rows that were given.
   Study without_copies() const;
   Index n_given() const { return places_.empty() ? n_rows() : std::ssize(places_); }
   /// The row that stands for a given one, and the first given row that a row stands for.
   Index place_of(Index given) const { return kept_.empty() ? given : places_[given]; }
   Index given_row(Index row) const { return kept_.empty() ? row : kept_[row]; }
+  /// Those that stayed.
+  Index n_conflicting_copies() const;
   /// How many given rows each row stands for.
   std::vector<double> repeats() const;
 
@@ -77,7 +95,7 @@ class Study {
   Rows sample(const Rows& rows, Index most, Key key) const;
 
   Units units() const;
-  /// With the outcomes permuted between the units of each stratum.
+  /// With the outcomes permuted between the exchangeable groups, and within every group.
   Study permuted(Key key) const;
   /// How many results that can have.
   double n_permutations() const;
@@ -92,33 +110,41 @@ class Study {
  private:
   Index original_of(Index row) const { return originals_.empty() ? row : originals_[row]; }
   Split checked(Split given, Index number) const;
+  /// As Units::families.
+  Rows linked_levels() const;
 
   SharedOutcome outcome_;
   Rows groups_;
-  /// The first row that each is a copy of, or itself. These three are empty without copies.
+  Variances variances_;
+  /// The first row that each is a copy of, or itself. These four are empty without copies.
   Rows originals_;
   Rows places_;
   Rows kept_;
+  /// Whether a copy has put each row into another group than it was given.
+  std::vector<bool> regrouped_;
 };
 
-/// A study without its copies, and its rows of X. A copy is no new evidence: it would vouch for its
-/// original, and make a covariance look better known than it is. So the ensembles learn from each
-/// row once, and copies count only towards the outcome's frequencies and the estimated error.
+/// A study without its copies, and its rows of X without any jitter. A copy is no new evidence: it
+/// would vouch for its original, and make a covariance look better known than it is. So the
+/// ensembles learn from each row once, and copies count only towards the outcome's frequencies and
+/// the estimated error.
 struct DistinctRows {
   /// `given` has to outlive it.
   DistinctRows(const MatrixView& given, const Study& rows, Job& job);
 
+  std::optional<OwnedMatrix> storage;
   /// With the copies.
   Study whole;
   Study study;
-  OwnedMatrix storage;
   MatrixView X;
 };
 
 Index fewest_training_rows(const std::vector<Split>& splits);
 
 /// For each row, the first row that it is a copy of, or itself; empty if no row is a copy. Rows
-/// that coincide by chance, as those of a few discrete features do, are no copies.
+/// that coincide by nature, as genotypes and empty samples do, are no copies.
 Rows find_copied_rows(const MatrixView& X, const Levels& levels, Job& job);
+/// The same for copies that are not exact; empty unless there are several.
+Rows find_near_copies(const MatrixView& X, const Levels& levels);
 
 }  // namespace rpensemble::detail

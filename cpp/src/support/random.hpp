@@ -84,6 +84,7 @@ enum class Stream : std::uint8_t {
   permutations,
   panel,
   evaluation,
+  thinning,
 };
 
 }  // namespace rpensemble::detail

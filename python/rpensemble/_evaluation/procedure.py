@@ -1,57 +1,25 @@
 """The fits of the caller's estimator that the core asks for."""
 
-from contextlib import suppress
+import warnings
 from typing import Any
 
 import numpy as np
 from joblib import effective_n_jobs
 from numpy.typing import NDArray
-from sklearn import config_context
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
-from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
-from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.parallel import Parallel, delayed
-from sklearn.utils.validation import has_fit_parameter
 
 from .. import _core
 from .._ensemble import ProjectionEnsemble
-from .._tables import take_rows
+from .._tables import take_rows, to_matrix
 from .._training import Training
+from .estimators import fit_with_groups, kept_no_feature, require_probabilities
 
 Numbers = NDArray[np.int32]
 _LABEL_FREE = ("sklearn.preprocessing", "sklearn.impute", "sklearn.decomposition")
-
-
-def _fit(estimator: Any, X: Any, y: Any, groups: Numbers) -> None:
-    """Gives any groups to every step or splitter that takes them."""
-    if len(groups) and has_fit_parameter(estimator, "groups"):
-        estimator.fit(X, y, groups=groups)
-        return
-    if len(groups):
-        with config_context(enable_metadata_routing=True):
-            for step in estimator.get_params().values():
-                if isinstance(step, BaseEstimator) and has_fit_parameter(step, "groups"):
-                    step.set_fit_request(groups=True)
-            try:
-                is_taken = get_routing_for_object(estimator).consumes("fit", ["groups"])
-            except NotImplementedError:  # a meta-estimator that passes nothing on
-                is_taken = False
-            if is_taken:
-                estimator.fit(X, y, groups=groups)
-                return
-    estimator.fit(X, y)
-
-
-def _kept_no_feature(model: Any) -> bool:
-    """That is a normal result, above all under permuted labels, but no classifier can follow it."""
-    for step in model.get_params().values():
-        with suppress(AttributeError, NotFittedError):
-            if not step.get_support().any():
-                return True
-    return False
 
 
 def _predict_fold(
@@ -59,21 +27,34 @@ def _predict_fold(
 ) -> tuple[NDArray[np.float64], Numbers]:
     """The test rows' probabilities, end to end, and the numbers of their predicted classes."""
     model, (train, test, y, groups) = clone(estimator), fold
+    rows, new_rows = take_rows(X, train), take_rows(X, test)
+    if get_tags(model).input_tags.pairwise:
+        rows, new_rows = (to_matrix(table)[:, train] for table in (rows, new_rows))
     try:
-        _fit(model, take_rows(X, train), classes[y], groups)
-    except ValueError:
-        if not _kept_no_feature(model):
+        if len(groups):
+            # GroupKFold deals groups out by number, and their order may follow the classes.
+            numbers = np.random.default_rng(0).permutation(groups.max() + 1)
+            fit_with_groups(model, rows, classes[y], numbers[groups])
+        else:
+            model.fit(rows, classes[y])
+    except ValueError as error:
+        if not kept_no_feature(model, error):
+            error.add_note(
+                f"This was a fold of evaluate, which trains on {len(train)} rows and numbers "
+                "them anew. It passes no groups if those rows are all of one group."
+            )
             raise
         model = DummyClassifier().fit(train, classes[y])
-    rows, proba = take_rows(X, test), np.zeros((len(test), len(classes)))
-    proba[:, np.searchsorted(classes, model.classes_)] = model.predict_proba(rows)
-    return proba.ravel(), np.searchsorted(classes, model.predict(rows)).astype(np.int32)
+    require_probabilities(model, is_fitted=True)
+    proba = np.zeros((len(test), len(classes)))
+    proba[:, np.searchsorted(classes, model.classes_)] = model.predict_proba(new_rows)
+    return proba.ravel(), np.searchsorted(classes, model.predict(new_rows)).astype(np.int32)
 
 
 def _split_off_label_free_steps(estimator: Any) -> tuple[list[Any], Any]:
     """A step that never sees the labels can favour none of their permutations, so it runs once."""
     steps: list[Any] = []
-    while type(estimator) is Pipeline:
+    while type(estimator) is Pipeline and not get_tags(estimator).input_tags.pairwise:
         step = estimator[0]
         if len(estimator) == 1:
             return steps, step
@@ -103,7 +84,9 @@ class Procedure:
             for fold in folds
             for sides in [map(rows.searchsorted, (fold.train(), fold.test()))]
         )
-        return [_core.Predictions(*found) for found in self.parallel(tasks)]
+        # Whatever the estimator has to say, it has said of the true labels.
+        with warnings.catch_warnings(action="ignore" if folds[0].is_permuted else None):
+            return [_core.Predictions(*found) for found in self.parallel(tasks)]
 
     def signal_strengths(self, folds: list[_core.Fold]) -> list[float]:
         (rows, X), groups = self._permuted_rows(folds[0]), folds[0].groups()
@@ -117,6 +100,8 @@ class Procedure:
         if self.permuted is None:
             rows = np.union1d(fold.train(), fold.test())
             X = self.X if len(rows) == len(self.y) else take_rows(self.X, rows)
+            if get_tags(self.estimator).input_tags.pairwise:
+                X = to_matrix(X)[:, rows]
             for step in self.steps:
                 X = clone(step).fit_transform(X)
             self.permuted = rows, X

@@ -40,7 +40,10 @@ class Evaluation:
     method : str
         A sentence on what was done.
     notes : list of str
-        What to keep in mind when reading the metrics.
+        What to keep in mind when reading the metrics, such as what may be wrong with the table.
+    pools : ndarray of shape (n_samples,)
+        A number that rows share if the AUC ranks their ``proba`` against each other. Rows whose
+        models were trained on other class shares are kept apart, and so are sites.
     """
 
     metrics: dict[str, Interval]
@@ -53,6 +56,7 @@ class Evaluation:
     permutations: PermutationTest | None
     method: str
     notes: list[str]
+    pools: NDArray[np.intp] | None = None
 
     @property
     def p_value(self) -> float | None:

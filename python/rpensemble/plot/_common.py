@@ -1,6 +1,8 @@
 """What the plots share."""
 
 from collections.abc import Iterable, Sequence
+from itertools import takewhile
+from operator import eq
 from typing import Any
 
 import numpy as np
@@ -44,13 +46,13 @@ def class_numbers(model: Any, y: ArrayLike) -> NDArray[np.intp]:
 def add_legend(ax: Axes, handles: list[Any], names: list[str], **options: Any) -> None:
     # Set afterwards, since matplotlib drops a label that starts with an underscore.
     legend = ax.legend(handles, ["name"] * len(handles), **options)
-    for text, name in zip(legend.get_texts(), names, strict=True):
-        text.set(text=shortened(name), **AS_TYPED)
+    for text, name in zip(legend.get_texts(), told_apart(names), strict=True):
+        text.set(text=name, **AS_TYPED)
 
 
 def named_bars(ax: Axes, names: list[str], values: ArrayLike, **options: Any) -> Any:
     bars = ax.barh(range(len(names)), values, **options)
-    ax.set_yticks(range(len(names)), map(shortened, names), **AS_TYPED)
+    ax.set_yticks(range(len(names)), told_apart(names), **AS_TYPED)
     ax.set_ylim(len(names) - 0.5, -0.5)
     return bars
 
@@ -59,6 +61,20 @@ def shortened(name: object, most: int = 60) -> str:
     """Long names often differ only at their ends, so the middle goes."""
     text = str(name)
     return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"
+
+
+def told_apart(names: Iterable[object], most: int = 60) -> list[str]:
+    """Shortened. Names that would then look the same keep the place where they first differ."""
+    texts = list(map(str, names))
+    labels = {text: shortened(text, most) for text in texts}
+
+    def label_of(text: str) -> str:
+        twins = [other for other in labels if labels[other] == labels[text] and other != text]
+        shared = [sum(takewhile(bool, map(eq, text, twin, strict=False))) for twin in twins]
+        start = max(max(shared, default=0) - most // 3, 0)
+        return f"…{text[start : start + most - 2]}…" if twins else labels[text]
+
+    return list(map(label_of, texts))
 
 
 def class_colours(n_classes: int) -> NDArray[np.float64]:
@@ -79,7 +95,7 @@ def first_few(order: NDArray[np.intp], top: int) -> NDArray[np.intp]:
 
 def add_legend_below(ax: Axes, handles: list[Any], names: Iterable[object]) -> None:
     """For classes, which may be too many to lie over the data."""
-    texts = [shortened(name) for name in names]
+    texts = told_apart(names)
     n_columns = max(1, min(len(texts), 70 // (6 + max(map(len, texts)))))
     figure = ax.figure.figure  # the whole one, if ax is in a subfigure
     below = offset_copy(ax.transAxes, figure, y=-36, units="points")

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from sklearn.metrics import ConfusionMatrixDisplay, roc_curve
 
 from .. import _core
-from ._common import AS_TYPED, add_legend_below, class_colours, new_axes, shortened
+from ._common import AS_TYPED, add_legend_below, class_colours, new_axes, shortened, told_apart
 
 # With more classes, bands would hide the curves, and counts would not fit their cells.
 _MOST_BANDS = 4
@@ -30,6 +30,19 @@ def _unit_square(ax: Axes) -> None:
     ax.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
 
 
+def _curve(members: Any, scores: Any, pools: Any) -> tuple[Any, Any]:
+    """The mean of the pools' ROC curves, with the weights that they have in the AUC."""
+    masks = [pools == pool for pool in np.unique(pools)] if pools is not None else []
+    masks = [own for own in masks if 0 < members[own].mean() < 1] or [np.ones_like(members)]
+    curves = [roc_curve(members[own], scores[own], drop_intermediate=False)[:2] for own in masks]
+    corners = np.unique(np.concatenate([false for false, _ in curves]))
+    # Just before and just after each corner, since a curve may rise straight up there.
+    false = np.column_stack([corners - 1e-9, corners + 1e-9]).ravel()
+    heights = [np.interp(false, *curve, left=0) for curve in curves]
+    weights = [own.sum() * members[own].var() for own in masks]
+    return false.clip(0, 1), np.average(heights, axis=0, weights=weights).clip(0, 1)
+
+
 def roc(evaluation: Any, ax: Axes | None = None) -> Axes:
     """The ROC curve of the second class, or of each class against the rest.
 
@@ -41,7 +54,7 @@ def roc(evaluation: Any, ax: Axes | None = None) -> Axes:
     lines = []
     for k, colour in zip(shown, class_colours(len(shown)), strict=True):
         members = evaluation.y == k
-        false, true, _ = roc_curve(members, evaluation.proba[:, k], drop_intermediate=False)
+        false, true = _curve(members, evaluation.proba[:, k], evaluation.pools)
         lines += ax.plot(false, true, color=colour)
         if len(shown) <= _MOST_BANDS:
             left, right = _bounds(false, evaluation.groups[~members])
@@ -97,14 +110,12 @@ def confusion(evaluation: Any, ax: Axes | None = None) -> Axes:
         values_format="d",
         text_kw={"fontsize": "small"},
     )
-    names = [shortened(label, 24) for label in evaluation.classes]
+    names = told_apart(evaluation.classes, 24)
     slanted: dict[str, Any] = {}
     if n_classes * max(map(len, names)) > 30:
         slanted = {"rotation": 60, "ha": "right", "rotation_mode": "anchor"}
     ax.set_xticks(range(n_classes), names, fontsize="small", **AS_TYPED | slanted)
-    ax.set_yticks(
-        range(n_classes), map(shortened, evaluation.classes), fontsize="small", **AS_TYPED
-    )
+    ax.set_yticks(range(n_classes), told_apart(evaluation.classes), fontsize="small", **AS_TYPED)
     ax.set(xlabel="predicted class", ylabel="true class", aspect="auto")
     return ax
 
@@ -137,7 +148,7 @@ def held_out_scores(evaluation: Any, ax: Axes | None = None) -> Axes:
     colours = class_colours(len(classes))[y]
     for rows, marker in ((right, "o"), (~right, "x")):
         ax.scatter(scores[rows], heights[rows], s=16, marker=marker, color=colours[rows])
-    ax.set_yticks(range(len(classes)), map(shortened, classes), **AS_TYPED)
+    ax.set_yticks(range(len(classes)), told_apart(classes), **AS_TYPED)
     ax.set(xlim=(-0.02, 1.02), ylim=(len(classes) - 0.5, -0.5), ylabel="true class")
     name = shortened(classes[1], 24) if is_binary else "the true class"
     ax.set_xlabel(f"held-out probability of {name}", **AS_TYPED)

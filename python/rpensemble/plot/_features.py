@@ -24,6 +24,7 @@ from ._common import (
     new_axes,
     require,
     shortened,
+    told_apart,
 )
 
 
@@ -68,12 +69,22 @@ def importance_spectrum(
     if places.shape != importances.shape:
         raise ValueError(f"wavelengths has shape {places.shape}. Give {len(importances)} numbers.")
     ax = new_axes(ax)
-    ax.fill_between(places, importances, linewidth=0.6, edgecolor="C0")
-    ax.set(xlabel=label, ylabel="importance", xlim=places[[0, -1]], ylim=(0, None))
+    order = np.argsort(places, kind="stable")
+    steps = np.diff(places[order])
+    # Nothing is drawn across a stretch that is far wider than the steps on both sides of it.
+    beside = np.maximum(np.r_[0, steps[:-1]], np.r_[steps[1:], 0])
+    breaks = np.flatnonzero(steps > 3 * beside) + 1 if len(steps) > 2 else []
+    across = np.insert(places[order], breaks, np.nan)
+    ax.fill_between(
+        across, np.insert(importances[order], breaks, np.nan), linewidth=0.6, edgecolor="C0"
+    )
+    falls = np.all(np.diff(places) < 0)
+    ax.set(xlabel=label, ylabel="importance", ylim=(0, None))
+    ax.set_xlim(across[[-1, 0] if falls else [0, -1]])
     if X is not None:
         rows, behind = model._rows(X), ax.twinx()
         mean = np.nanmean(rows.toarray() if sparse.issparse(rows) else rows, axis=0)
-        behind.plot(places, mean, color="0.5", linewidth=1)
+        behind.plot(across, np.insert(mean[order], breaks, np.nan), color="0.5", linewidth=1)
         behind.set_ylabel("mean spectrum", color="0.4")
     return ax
 
@@ -85,12 +96,12 @@ def signature(selector: SignatureSelector, top: int = 30, ax: Axes | None = None
     """
     require(selector, SignatureSelector)
     kept, effects = selector.get_support(indices=True), selector.effects_
-    order = np.lexsort([-np.ptp(effects, axis=0)[kept], -selector.stability_[kept]])
+    order = np.lexsort([-np.ptp(np.nan_to_num(effects), axis=0)[kept], -selector.stability_[kept]])
     shown, classes = kept[first_few(order, top)], selector.classes_
     names, places = np.take(column_names(selector), shown).tolist(), np.arange(len(shown))
     ax = new_axes(ax, names)
     ax.set_title(
-        f"{len(kept)} features at a false discovery rate of {selector.fdr:.3g}", loc="right"
+        f"{len(kept)} features at a false discovery rate of {selector._fdr:.3g}", loc="right"
     )
     if not len(shown):
         ax.set_axis_off()
@@ -135,7 +146,8 @@ def explanation(
     cells = found.data.toarray()[0] if sparse.issparse(found.data) else found.data[0]
     names = found.feature_names or column_names(model)
     shown = first_few(np.argsort(-np.abs(values), kind="stable")[: np.count_nonzero(values)], top)
-    labels = [f"{shortened(names[j], 48)} = {cells[j]:.4g}" for j in shown]
+    short = told_apart((names[j] for j in shown), 48)
+    labels = [f"{name} = {cell:.4g}" for name, cell in zip(short, cells[shown], strict=True)]
     parts = list(values[shown])
     if n_others := np.count_nonzero(values) - len(shown):
         labels.append(f"{n_others} other features")

@@ -3,6 +3,7 @@
 import base64
 import io
 import os
+import shutil
 from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -67,6 +68,10 @@ def save_report(evaluation: Any, path: str | os.PathLike[str]) -> None:
     )
     # An earlier page is replaced only once this one is whole.
     target = Path(path).resolve()
+    if not target.parent.is_dir():
+        raise FileNotFoundError(f"The folder of {os.fspath(path)} does not exist. Make it first.")
     with TemporaryDirectory(dir=target.parent) as folder:
         (draft := Path(folder, "page")).write_text(page, encoding="utf-8")
+        if target.exists():
+            shutil.copymode(target, draft)
         draft.replace(target)

@@ -65,25 +65,48 @@ class Probabilities : public Response {
   std::vector<double> costs_;
 };
 
-/// Of each class against the rest. Ties count half.
-ArrayXd class_aucs(const Levels& classes, const std::vector<double>& proba) {
-  ArrayXd aucs = ArrayXd::Zero(classes.count());
+/// Of the pairs of a row of class k and another: how many are in order, and how many there are.
+/// Ties count half.
+Eigen::Array2d count_pairs(const Levels& classes, const std::vector<double>& proba, int k,
+                           const Rows& rows) {
+  const auto score = [&](Index row) { return proba[row * classes.count() + k]; };
   std::vector<double> others;
-  for (int k = 0; k < classes.count(); ++k) {
-    const auto score = [&](std::size_t row) { return proba[row * classes.count() + k]; };
-    others.clear();
-    for (std::size_t row = 0; row < classes.of_row.size(); ++row) {
-      if (classes.of_row[row] != k) others.push_back(score(row));
-    }
-    std::ranges::sort(others);
-    for (std::size_t row = 0; row < classes.of_row.size(); ++row) {
-      if (classes.of_row[row] != k) continue;
-      const auto [first, end] = std::ranges::equal_range(others, score(row));
-      aucs[k] += static_cast<double>((first - others.begin()) + (end - others.begin()));
-    }
-    aucs[k] /= static_cast<double>(2 * classes.sizes[k] * std::ssize(others));
+  for (const Index row : rows) {
+    if (classes.of_row[row] != k) others.push_back(score(row));
   }
-  return aucs;
+  std::ranges::sort(others);
+  Eigen::Array2d counts = {0, 0};
+  for (const Index row : rows) {
+    if (classes.of_row[row] != k) continue;
+    const auto [first, end] = std::ranges::equal_range(others, score(row));
+    counts += Eigen::Array2d(ratio((first - others.begin()) + (end - others.begin()), 2),
+                             static_cast<double>(others.size()));
+  }
+  return counts;
+}
+
+/// Of each class against the rest, from the pairs within each pool, with van Elteren's weights. Two
+/// rows of one subject make no pair, since they are easier to rank than two strangers'.
+ArrayXd class_aucs(const Study& study, const HeldOutPredictions& found) {
+  const Levels& classes = study.levels();
+  std::vector<Rows> pools(std::ranges::max(found.pools) + 1);
+  std::vector<Rows> subjects(study.groups().empty() || study.has_sites() ? 0 : study.n_groups());
+  for (std::int32_t row = 0; row < study.n_rows(); ++row) {
+    pools[found.pools[row]].push_back(row);
+    if (!subjects.empty()) subjects[study.group_of(row)].push_back(row);
+  }
+  const auto auc = [&](int k) {
+    const auto weighted = [&](const Rows& rows) -> Eigen::Array2d {
+      return count_pairs(classes, found.proba, k, rows) / pools[found.pools[rows[0]]].size();
+    };
+    Eigen::Array2d counts = {0, 0};
+    for (const Rows& rows : pools) counts += weighted(rows);
+    for (const Rows& rows : subjects) counts -= weighted(rows);
+    if (counts[1] < 1e-9)
+      counts = count_pairs(classes, found.proba, k, numbers_below(study.n_rows()));
+    return std::clamp(counts[0] / counts[1], 0.0, 1.0);
+  };
+  return as_array(collect(numbers_below(classes.count()), auc));
 }
 
 /// The size of a sample whose share would vary as this AUC does (Newcombe, 2006).
@@ -183,23 +206,23 @@ double Classes::error(Index row, std::span<const double> prediction) const {
   return first_largest(prediction) != levels().of_row[row] ? 1 : 0;
 }
 
-double Classes::strength(const Predictions& predictions) const {
-  return class_aucs(levels(), predictions.proba).mean();
+double Classes::strength(const Study& study, const HeldOutPredictions& predictions) const {
+  return class_aucs(study, predictions).mean();
 }
 
 std::vector<Metric> Classes::measure(const Study& study,
-                                     std::span<const Predictions> repeats) const {
+                                     std::span<const HeldOutPredictions> repeats) const {
   const std::vector<int>& y = levels().of_row;
   const Index n = study.n_rows();
   const Index count = n_outputs();
   ArrayXd wrong = ArrayXd::Zero(n);
   ArrayXd losses = ArrayXd::Zero(n);
   ArrayXd aucs = ArrayXd::Zero(count);
-  for (const auto& [proba, labels] : repeats) {
-    aucs += class_aucs(levels(), proba);
+  for (const HeldOutPredictions& found : repeats) {
+    aucs += class_aucs(study, found);
     for (Index row = 0; row < n; ++row) {
-      wrong[row] += labels[row] != y[row] ? 1 : 0;
-      losses[row] -= std::log(std::max(proba[row * count + y[row]], 0x1p-52));
+      wrong[row] += found.labels[row] != y[row] ? 1 : 0;
+      losses[row] -= std::log(std::max(found.proba[row * count + y[row]], 0x1p-52));
     }
   }
   for (ArrayXd* sums : {&wrong, &losses, &aucs}) *sums /= static_cast<double>(repeats.size());
@@ -235,9 +258,11 @@ std::vector<Metric> Classes::measure(const Study& study,
 }
 
 std::vector<Metric> Classes::metrics(const Study& study,
-                                     std::span<const Predictions> repeats) const {
+                                     std::span<const HeldOutPredictions> repeats) const {
   const std::vector<double> shares = frequencies();
-  Predictions blind = {{}, std::vector(study.n_rows(), static_cast<int>(first_largest(shares)))};
+  HeldOutPredictions blind = {
+      {{}, std::vector(study.n_rows(), static_cast<int>(first_largest(shares)))},
+      Rows(study.n_rows())};
   for (Index row = 0; row < study.n_rows(); ++row) append(blind.proba, shares);
   const std::vector<Metric> by_chance = measure(study, {&blind, 1});
   std::vector<Metric> result = measure(study, repeats);

@@ -25,14 +25,15 @@ class Classes : public Outcome {
   double error(Index row, std::span<const double> prediction) const override;
   double chance_error() const override { return 1 - std::ranges::max(frequencies()); }
   std::vector<Metric> metrics(const Study& study,
-                              std::span<const Predictions> repeats) const override;
-  double strength(const Predictions& predictions) const override;
+                              std::span<const HeldOutPredictions> repeats) const override;
+  double strength(const Study& study, const HeldOutPredictions& predictions) const override;
   std::string strength_name() const override { return "held-out AUC"; }
 
  private:
   std::vector<double> frequencies() const;
   /// Without their chance values.
-  std::vector<Metric> measure(const Study& study, std::span<const Predictions> repeats) const;
+  std::vector<Metric> measure(const Study& study,
+                              std::span<const HeldOutPredictions> repeats) const;
 
   std::vector<std::string> names_;
 };
