@@ -1,6 +1,6 @@
 """The manual's statistical claims, on designs from designs.py.
 
-usage: python bench/drawn_designs.py [signature] [audit] [fit] [evaluate] [--designs 300]
+usage: python bench/drawn_designs.py [signature] [audit] [fit] [level] [intervals]
 
 For each claim it prints the mean, the worst kinds of design, and the worst design within each of
 those. The worst of many designs is unlucky as well as bad, so the signature's is measured again.
@@ -18,7 +18,13 @@ from designs import WITH_DEPTH, Design
 from joblib import Parallel, delayed
 from sklearn.metrics import roc_auc_score
 
-from rpensemble import AutoProjectionClassifier, SignatureSelector, StudyWarning, evaluate
+from rpensemble import (
+    AutoProjectionClassifier,
+    RandomProjectionClassifier,
+    SignatureSelector,
+    StudyWarning,
+    evaluate,
+)
 
 FDR = 0.1
 # Claims for which a low figure is the bad one.
@@ -98,11 +104,20 @@ def fit(design: Design) -> Figures:
     return figures
 
 
-def evaluate_(design: Design) -> Figures:
+def level(design: Design, seeds: range = range(6)) -> Figures:
+    """The first run tests Auto, and the others a quick ensemble that takes no gaps."""
     # A class's own depth is a true difference between the classes, as far as evaluate can know.
     idle = replace(design, strength=0, depth=design.depth.replace("confounded", "varying"))
-    X, y, groups, _ = idle.draw(1)
-    p_value = evaluate(auto(1), X, y, groups=groups, n_permutations=19, random_state=1).p_value
+    quick, p_values = RandomProjectionClassifier("lda", n_blocks=20, block_size=4, n_jobs=1), []
+    for seed in seeds:
+        X, y, groups, _ = idle.draw(seed)
+        model, rows = (quick, np.nan_to_num(X)) if seed else (auto(0), X)
+        found = evaluate(model, rows, y, groups=groups, n_permutations=19, random_state=seed)
+        p_values.append(found.p_value)
+    return {"p <= 0.05 with no signal": p_values.count(0.05) / len(p_values)}
+
+
+def intervals(design: Design) -> Figures:
     design = _with_signal(design)
     (X, y, groups, _), (X_new, y_new, _, _) = design.draw(0), design.draw_new(0)
     metrics = evaluate(auto(0), X, y, groups=groups, n_permutations=0, random_state=0).metrics
@@ -115,7 +130,7 @@ def evaluate_(design: Design) -> Figures:
         "auc": np.mean([roc_auc_score(y_new == k, proba[:, k]) for k in classes]),
         "log_loss": np.average(-np.log(proba[np.arange(len(y_new)), y_new]), weights=weights),
     }
-    return {"p <= 0.05 with no signal": float(p_value == 0.05)} | {
+    return {
         f"{name} covers": float(metrics[name].lower <= truth <= metrics[name].upper)
         for name, truth in truths.items()
     }
@@ -125,7 +140,8 @@ SECTIONS: dict[str, Callable[[Design], Figures]] = {
     "signature": signature,
     "audit": audit,
     "fit": fit,
-    "evaluate": evaluate_,
+    "level": level,
+    "intervals": intervals,
 }
 
 

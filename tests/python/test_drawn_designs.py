@@ -44,9 +44,8 @@ def test_what_a_fit_says_of_itself():
 
 def test_intervals_cover_and_the_test_holds_its_level():
     small = [replace(Design.number(i), size=24, n_classes=2, n_columns=60) for i in range(12)]
-    found = pd.DataFrame(map(drawn_designs.evaluate_, small)).mean()
-    assert found.pop("p <= 0.05 with no signal") < 0.2
-    assert found.min() > 0.9
+    assert pd.DataFrame(map(drawn_designs.intervals, small)).mean().min() > 0.9
+    assert means(drawn_designs.level, range(30), range(1, 4)).item() < 0.12
 
 
 @pytest.mark.parametrize("size", [None, 6])

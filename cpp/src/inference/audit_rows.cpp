@@ -154,9 +154,9 @@ std::optional<std::string> audit_rows(const MatrixView& X, const Study& study, J
            "too good. Pass groups.";
   }
   if (come_in_runs(study.levels(), numbers_below(n)) && drifts(scores, study)) {
-    return "The values drift along the order of the rows, and the classes come in runs in that "
-           "order. If it is the order of measuring, the drift may pass for a difference between "
-           "the classes. Measure them in mixed order, or pass each run or subject as a group.";
+    return "The values drift along the order of the rows, or come in batches, and the classes come "
+           "in runs in that order. The drift may pass for a difference between the classes. "
+           "Measure them in mixed order, or pass each batch or subject as a group.";
   }
   return {};
 }
