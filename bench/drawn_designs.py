@@ -57,9 +57,14 @@ def signature(design: Design, seeds: range = range(10)) -> Figures:
     }
 
 
+def _evenly_deep(design: Design) -> Design:
+    """A class's own depth is a true difference between the classes, and a true alarm."""
+    return replace(design, depth=design.depth.replace("confounded", "varying"))
+
+
 def audit(design: Design) -> Figures:
     def is_alarmed(seed: int) -> bool:
-        X, y, groups, _ = design.draw(seed)
+        X, y, groups, _ = _evenly_deep(design).draw(seed)
         # Many tables come sorted by class.
         order = np.argsort(y, kind="stable") if seed % 2 else np.arange(len(y))
         rows = X[order], y[order], None if groups is None else groups[order]
@@ -106,8 +111,7 @@ def fit(design: Design) -> Figures:
 
 def level(design: Design, seeds: range = range(6)) -> Figures:
     """The first run tests Auto, and the others a quick ensemble that takes no gaps."""
-    # A class's own depth is a true difference between the classes, as far as evaluate can know.
-    idle = replace(design, strength=0, depth=design.depth.replace("confounded", "varying"))
+    idle = replace(_evenly_deep(design), strength=0)
     quick, p_values = RandomProjectionClassifier("lda", n_blocks=20, block_size=4, n_jobs=1), []
     for seed in seeds:
         X, y, groups, _ = idle.draw(seed)

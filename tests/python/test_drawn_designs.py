@@ -109,3 +109,40 @@ def test_markers_that_were_never_run_are_not_under_the_limit():
     assert model.score(X[100:], y[100:]) > 0.95
     X[:, :12] = np.nan
     assert np.mean(model.predict_proba(X[100:]).max(axis=1) > 0.9) < 0.1
+
+
+def deeper_in_class_one(rng, y, times=3):
+    depths = times**y * np.exp(rng.normal(0, 0.3, len(y)))
+    levels = np.exp(np.random.default_rng(0).normal(1, 1.5, 200))
+    return levels * rng.gamma(4, 0.25, (len(y), 200)) * depths[:, None]
+
+
+@pytest.mark.parametrize("size", [None, 10])
+def test_a_class_that_was_sequenced_deeper_teaches_nothing(size):
+    rng, y = np.random.default_rng(1), np.arange(60) % 2
+    model = auto(max_features=size).fit(rng.poisson(deeper_in_class_one(rng, y)), y)
+    y_new = np.arange(400) % 2
+    assert model.score(rng.poisson(deeper_in_class_one(rng, y_new)), y_new) < 0.62
+
+
+@pytest.mark.parametrize("written", ["half the limit", "plus one", "gaps for zeros"])
+def test_a_floor_is_not_divided_by_the_depth(written):
+    y, sizes = np.arange(40) % 2, []
+    for seed in range(10):
+        amounts = deeper_in_class_one(rng := np.random.default_rng(seed), y)
+        X = {
+            "half the limit": np.where(amounts < 2, 1.0, amounts),
+            "plus one": (counts := rng.poisson(amounts)) + 1,
+            "gaps for zeros": np.where(counts, counts, np.nan),
+        }[written]
+        with pytest.warns(rpensemble.StudyWarning, match="overall level"):
+            sizes.append(SignatureSelector(random_state=0).fit(X, y).get_support().sum())
+    assert np.count_nonzero(sizes) <= 3
+
+
+def test_synthetic_counts_that_were_rounded_are_noticed():
+    rng, y = np.random.default_rng(0), np.repeat([0, 1], 40)
+    X = rng.poisson(np.exp(rng.normal(3, 2, 100) + 0.5 * rng.normal(size=(80, 100))))
+    X[60:] = X[40:60] + rng.random((20, 1)) * (X[39 + np.roll(np.arange(1, 21), 1)] - X[40:60])
+    with pytest.warns(rpensemble.StudyWarning, match="synthetic"):
+        auto().fit(X, y)

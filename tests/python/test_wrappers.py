@@ -8,7 +8,12 @@ import pandas as pd
 import polars as pl
 import pytest
 from sklearn.calibration import CalibratedClassifierCV
-from sklearn.ensemble import AdaBoostClassifier, BaggingClassifier, VotingClassifier
+from sklearn.ensemble import (
+    AdaBoostClassifier,
+    BaggingClassifier,
+    StackingClassifier,
+    VotingClassifier,
+)
 from sklearn.feature_selection import SelectFromModel
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, GroupKFold
@@ -38,6 +43,7 @@ WRAPPERS = {
     "calibration": lambda: CalibratedClassifierCV(ours(), cv=GroupKFold(2)),
     "one against the rest": lambda: OneVsRestClassifier(ours()),
     "voting": lambda: VotingClassifier([("a", ours()), ("b", GaussianNB())], voting="soft"),
+    "stack": lambda: StackingClassifier([("a", ours()), ("b", LogisticRegression())], cv=2),
     "a selector's model": lambda: make_pipeline(SelectFromModel(ours()), GaussianNB()),
     "a search without routing": lambda: GridSearchCV(
         make_pipeline(SignatureSelector(), AdaBoostClassifier(n_estimators=3)),

@@ -165,6 +165,10 @@ double Depth::of(const MatrixView& X, Index row) const {
   return middle(found);
 }
 
+std::vector<double> Depth::of_all(const MatrixView& X) const {
+  return collect(numbers_below(X.n_rows), [&](Index row) { return of(X, row); });
+}
+
 OwnedMatrix Depth::divide(const MatrixView& X, Job& job) const {
   const auto divide_row = [&](Index row, std::span<double> cells) {
     const double factor = 1 / of(X, row);

@@ -31,6 +31,7 @@ class Depth {
   /// The depth that some ratios show; 1 if they show none. It overwrites them.
   static double middle(std::span<double> ratios);
   double of(const MatrixView& X, Index row) const;
+  std::vector<double> of_all(const MatrixView& X) const;
   OwnedMatrix divide(const MatrixView& X, Job& job) const;
 
  private:

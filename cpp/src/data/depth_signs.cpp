@@ -19,7 +19,8 @@ constexpr Index kRowsCompared = 64;
 constexpr double kHarmed = 1.25;
 constexpr double kExempt = 1.6;
 constexpr double kFewestPairs = 16;
-constexpr double kMostShareHarmed = 0.15;
+/// In a long row many columns may be mere background. In a short one they are of other kinds.
+double most_share_harmed(Index n_columns) { return n_columns >= 100 ? 0.35 : 0.15; }
 
 using Pairs = std::vector<std::pair<Index, Index>>;
 
@@ -42,8 +43,8 @@ Pairs pair_up(const Rows& rows, std::span<const int> levels) {
   Pairs pairs;
   for (Index i = 0; i < std::ssize(rows); ++i) {
     std::vector<Index>& others = earlier[levels[rows[i]]];
-    for (Index back = 1; back <= std::min(kRowsCompared / std::ssize(rows), std::ssize(others));
-         ++back)
+    for (Index back = 1;
+         back <= std::min<Index>(kRowsCompared / std::ssize(rows), std::ssize(others)); ++back)
       pairs.emplace_back(others[others.size() - back], i);
     others.push_back(i);
   }
@@ -126,8 +127,12 @@ double size_of_a_read(const MatrixView& X, Index row, const Rows& exempt) {
   const auto values = as_array(cells);
   if (cells.empty() || values.minCoeff() < 0) return 0;
   for (const double unit : {1.0, values.minCoeff(), values.minCoeff() / 2, values.minCoeff() / 3}) {
-    const Eigen::ArrayXd reads = values / unit;
-    if (((reads - reads.round()).abs() < 1e-3 + 2e-7 * reads && reads > 0.5).all()) return unit;
+    const auto is_whole = [=](double cell) {
+      const double reads = cell / unit;
+      return std::abs(reads - std::rint(reads)) < 1e-3 + 2e-7 * reads && reads > 0.5;
+    };
+    // Among millions of reads any number would pass for whole.
+    if (values.minCoeff() < 1e6 * unit && std::ranges::all_of(cells, is_whole)) return unit;
   }
   return 0;
 }
@@ -154,7 +159,7 @@ FoundDepth find_depth(const MatrixView& X, std::span<const int> levels, Index mo
     if (!column.has_zeros && column.n_pairs >= kFewestPairs)
       n_harmed += column.after > kHarmed * column.before ? 1 : 0;
   }
-  if (ratio(n_harmed, means.size()) > kMostShareHarmed) return {};
+  if (ratio(n_harmed, means.size()) > most_share_harmed(X.n_columns)) return {};
   depth.set_exempt(numbers_where(X.n_columns, [&](Index j) {
     const Comparison& column = columns[j];
     // Small counts are mostly 1 at any depth, so with zeros only a flag is exempt.

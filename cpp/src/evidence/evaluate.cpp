@@ -32,7 +32,7 @@ Evaluation evaluate(const DistinctRows& distinct, const std::vector<std::string>
       .method = text(procedure.name, ", on ", study.n_rows(), " rows",
                      study.groups().empty() ? "" : text(" in ", study.n_groups(), " groups"),
                      ", by ", n_fits / 2, "-fold cross-validation repeated 2 times."),
-      .notes = audit(distinct, names, job)};
+      .notes = audit(distinct, names, Counts::as_given, job)};
   append(result.notes, notes_on(distinct.study, repeats));
   Job test = job.part(n_test_fits);
   if (n_test_fits > 0) result.permutations = test_permutations(design, procedure, options, test);

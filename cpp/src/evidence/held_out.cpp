@@ -82,7 +82,7 @@ std::vector<HeldOutPredictions> predict_held_out(const Procedure& procedure,
   }
   Pace pace(ceil_div(procedure.n_at_once, 10), procedure.n_at_once);
   for (Index begin = 0, end = 0; begin < std::ssize(tasks); begin = end, pace.adjust()) {
-    end = std::min(begin + pace.size(), std::ssize(tasks));
+    end = std::min<Index>(begin + pace.size(), std::ssize(tasks));
     std::vector<Fold> folds;
     for (const auto& [i, split] : std::span(&tasks[begin], end - begin))
       folds.push_back(describe(partitions[i].study, *split, is_permuted));

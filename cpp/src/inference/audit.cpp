@@ -3,6 +3,8 @@
 #include <cmath>
 #include <set>
 
+#include "inference/level_depths.hpp"
+
 namespace rpensemble::detail {
 namespace {
 
@@ -83,6 +85,28 @@ void audit_columns(const MatrixView& given, const Study& study,
   }
 }
 
+std::optional<std::string> audit_depths(const MatrixView& X, const Study& study, Counts counts,
+                                        Job& job) {
+  const Index width = std::min<Index>(ceil_div(2'000'000, X.n_rows), 256);
+  const OwnedMatrix columns = OwnedMatrix::of_columns(X, evenly_below(X.n_columns, width));
+  const auto [sign, depth] = find_depth(columns.view(), study.levels().of_row, 64, job);
+  if (!depth || sign < DepthSign::varying) return {};
+  // Whole numbers without a zero may as well be rounded measurements.
+  const bool has_zeros =
+      (Eigen::ArrayXd::Map(columns.view().doubles, X.n_rows * columns.view().n_columns) == 0).any();
+  if (counts == Counts::thinned && sign == DepthSign::counts && has_zeros) return {};
+  const Study design = study.with_variances_in(columns.view(), job);
+  const LevelDepths found(depth->of_all(columns.view()), Contrasts(design));
+  const double factor = 1 / found.shares.minCoeff();
+  if (found.p_value > 0.001 || factor < 1.3) return {};
+  return text(
+      "The classes differ in the overall level of their rows, by a factor of ",
+      std::round(10 * factor) / 10,
+      ". If that is depth or dilution, it may pass for a difference between them even after "
+      "normalising: measure the classes alike. If it is the signal, give Auto logarithms, and "
+      "SignatureSelector normalize=False.");
+}
+
 }  // namespace
 
 bool come_in_runs(const Levels& levels, const Rows& rows) {
@@ -94,7 +118,7 @@ bool come_in_runs(const Levels& levels, const Rows& rows) {
 }
 
 std::vector<std::string> audit(const DistinctRows& rows, const std::vector<std::string>& names,
-                               Job& job) {
+                               Counts counts, Job& job) {
   const Study& study = rows.study;
   std::vector<std::string> notes;
   if (const double count = study.n_permutations(); count < 20) {
@@ -109,6 +133,7 @@ std::vector<std::string> audit(const DistinctRows& rows, const std::vector<std::
   }
   audit_columns(rows.X, study, names, notes);
   if (auto note = audit_rows(rows.X, study, job)) notes.push_back(*std::move(note));
+  if (auto note = audit_depths(rows.X, study, counts, job)) notes.push_back(*std::move(note));
   return notes;
 }
 

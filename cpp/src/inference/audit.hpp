@@ -8,9 +8,12 @@
 
 namespace rpensemble::detail {
 
+/// Whether the caller evens out the depths of counts, and so needs no word about them.
+enum class Counts : std::uint8_t { as_given, thinned };
+
 /// A message for each finding. The names are those of the columns, if they have any.
 std::vector<std::string> audit(const DistinctRows& rows, const std::vector<std::string>& names,
-                               Job& job);
+                               Counts counts, Job& job);
 
 /// Of rows that are too alike to be independent: synthetic ones, replicates, or neighbours in a
 /// drifting run. They explain each other, so only the first finding is told.

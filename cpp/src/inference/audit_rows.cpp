@@ -108,14 +108,18 @@ std::optional<std::string> audit_rows(const MatrixView& X, const Study& study, J
   if (n < 12) return {};
   const OwnedMatrix columns = OwnedMatrix::of_columns(
       X, evenly_below(X.n_columns, std::min(ceil_div(kMostCellsRead, n), kMostColumnsRead)));
-  const auto scaler_of = [&](const MatrixView& table) {
-    return Scaler(summarise_columns(table, Scaling::standard, job), Scaling::standard, n);
-  };
-  Scaler scaler = scaler_of(columns.view());
+  const auto summaries = summarise_columns(columns.view(), Scaling::standard, job);
+  Scaler scaler(summaries, Scaling::standard, n);
   if (scaler.n_features() == 0) return {};
   Scores scores = standard_scores(columns.view(), scaler);
   scaler.drop_limits();
-  const Scores linear = standard_scores(columns.view(), scaler);
+  Scores linear = standard_scores(columns.view(), scaler);
+  // Synthetic counts may have been rounded, which bends the line in columns of small counts.
+  if (size_of_a_read(columns.view(), n - 1, {}) == 1) {
+    for (Index j = 0; j < linear.cols(); ++j)
+      linear.col(j) *=
+          static_cast<float>(std::min(summaries[scaler.columns()[j]].deviation, 100.0));
+  }
   const Rows rows = study.sample(numbers_below(n), kMostRowsJudged, 0);
   const Index k = std::min(kNeighbors, n - 1);
   const auto neighbors_in = [&](const Scores& table) {
@@ -124,7 +128,7 @@ std::optional<std::string> audit_rows(const MatrixView& X, const Study& study, J
         .kneighbors(OwnedMatrix(view, rows).view(), k + 1, job);
   };
   const Levels judged = study.levels().of_rows(rows);
-  Neighbors found = neighbors_in(scores);
+  Neighbors found = neighbors_in(linear);
 
   const auto bends = collect(numbers_below(std::ssize(rows)), [&](Index i) {
     return least_bend(linear, rows[i], &found.rows(i, 1), k);
@@ -141,10 +145,12 @@ std::optional<std::string> audit_rows(const MatrixView& X, const Study& study, J
   // Replicates may differ in their depth.
   if (const auto depth = find_depth(columns.view(), study.levels().of_row, 64, job).depth) {
     const OwnedMatrix divided = depth->divide(columns.view(), job);
-    scaler = scaler_of(divided.view());
+    scaler =
+        Scaler(summarise_columns(divided.view(), Scaling::standard, job), Scaling::standard, n);
     if (scaler.n_features() == 0) return {};
-    found = neighbors_in(scores = standard_scores(divided.view(), scaler));
+    scores = standard_scores(divided.view(), scaler);
   }
+  if (scores.cols() != linear.cols() || scores != linear) found = neighbors_in(scores);
   const double share = largest_share(judged, [&](Index i) {
     return is_replicate(rows[i], &found.distances(i, 1), &found.rows(i, 1), k, study);
   });

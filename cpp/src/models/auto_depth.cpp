@@ -1,6 +1,6 @@
 // Whether Auto divides the rows by their depths.
-#include "inference/f_tests.hpp"
 #include "inference/labelings.hpp"
+#include "inference/level_depths.hpp"
 #include "models/auto_fit.hpp"
 
 namespace rpensemble::detail {
@@ -14,13 +14,17 @@ constexpr double kLeastGain = 0.05;
 }  // namespace
 
 AtOneDepth take_out_depth(const MatrixView& X, const Study& study, Key seed, Job& job) {
-  AtOneDepth table(X, find_depth(X, study.levels().of_row, kPoolsOfModel, job), job);
-  const std::optional<Depth>& depth = table.found.depth;
-  if (!depth || table.found.sign >= DepthSign::intensities) return table;
-  const Contrasts contrasts(study);
-  const auto logs =
-      collect(numbers_below(X.n_rows), [&](Index row) { return std::log(depth->of(X, row)); });
-  if (f_test(contrasts.fit(logs), contrasts.count()) > kSuspect) return table;
+  FoundDepth found = find_depth(X, study.levels().of_row, kPoolsOfModel, job);
+  if (!found.depth) return {X, {}, job};
+  const Study design = study.with_variances_in(X, job);
+  const Contrasts contrasts(design);
+  const std::vector<double> depths = found.depth->of_all(X);
+  if (found.sign >= DepthSign::intensities) {
+    std::vector<double> shares = shares_to_keep(X, *found.depth, depths, contrasts);
+    return {X, std::move(found), job, std::move(shares)};
+  }
+  AtOneDepth table(X, std::move(found), job);
+  if (LevelDepths(depths, contrasts).p_value > kSuspect) return table;
 
   Problem problem(study, study.cross_fitting_splits({}, 1, seed));
   if (!problem.cross_fitted()) return table;
@@ -32,8 +36,7 @@ AtOneDepth take_out_depth(const MatrixView& X, const Study& study, Key seed, Job
     plan.drop_searches();
     return score_labelings(rows, {problem}, plan, part)[0];
   };
-  return strength_of(X) > strength_of(table.X) + kLeastGain ? AtOneDepth(X, {table.found.sign}, job)
-                                                            : table;
+  return strength_of(X) > strength_of(table.X) + kLeastGain ? AtOneDepth(X, {}, job) : table;
 }
 
 }  // namespace rpensemble::detail

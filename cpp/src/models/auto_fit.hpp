@@ -1,6 +1,7 @@
 // The stages of an AutoProjectionClassifier's fit.
 #pragma once
 
+#include "data/thinning.hpp"
 #include "models/data_traits.hpp"
 #include "rpensemble/auto_projection.hpp"
 #include "stack/driver.hpp"
@@ -35,6 +36,8 @@ struct AutoFit {
   std::vector<FamilyFit> fits;
   /// The columns that they read, ascending; empty for all.
   Rows panel;
+  /// With a panel, the rows as they read them.
+  OwnedMatrix panel_rows;
 };
 
 /// A model reads so many pools of a row for its depth.
@@ -43,18 +46,21 @@ constexpr Index kPoolsOfModel = 256;
 /// A table as the families see it.
 struct AtOneDepth {
   /// The table has to outlive it.
-  AtOneDepth(const MatrixView& given, FoundDepth what, Job& job)
+  AtOneDepth(const MatrixView& given, FoundDepth what, Job& job, std::vector<double> shares = {})
       : found(std::move(what)),
-        storage(found.depth ? found.depth->divide(given, job) : OwnedMatrix()),
+        shares_kept(std::move(shares)),
+        storage(found.depth ? at_one_depth(given, *found.depth, shares_kept, job) : OwnedMatrix()),
         X(found.depth ? storage.view() : given) {}
 
   FoundDepth found;
+  std::vector<double> shares_kept;
   OwnedMatrix storage;
   MatrixView X;
 };
 
-/// Divides counts and intensities by their depth. A table with a weaker sign of one keeps
-/// it if it tells the levels apart clearly better than all the rest of a row does.
+/// Divides counts and intensities by their depth, once the levels are equally deep. A table with a
+/// weaker sign of one keeps it if it tells the levels apart clearly better than all the rest of a
+/// row does.
 AtOneDepth take_out_depth(const MatrixView& X, const Study& study, Key seed, Job& job);
 
 AutoFit fit_auto(const AtOneDepth& table, const Problem& problem,
@@ -62,8 +68,8 @@ AutoFit fit_auto(const AtOneDepth& table, const Problem& problem,
 
 /// Chooses options.max_features columns, and fits the families to them. Their held-out scores come
 /// from a panel that each split chooses anew, so the calibration and the estimate pay for that.
-AutoFit fit_panel(const MatrixView& X, const Problem& problem, const AutoProjectionOptions& options,
-                  Job& job);
+AutoFit fit_panel(const MatrixView& given, const Problem& problem,
+                  const AutoProjectionOptions& options, Job& job);
 
 /// As signal_strengths. A whole fit to choose each panel would be far too slow, so importances are
 /// replaced by one-feature statistics.

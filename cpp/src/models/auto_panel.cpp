@@ -79,8 +79,13 @@ std::map<std::string, FamilyFit> cross_fit_panels(const MatrixView& X, const Pro
 
 }  // namespace
 
-AutoFit fit_panel(const MatrixView& X, const Problem& problem, const AutoProjectionOptions& options,
-                  Job& job) {
+AutoFit fit_panel(const MatrixView& given, const Problem& problem,
+                  const AutoProjectionOptions& options, Job& job) {
+  std::optional<OwnedMatrix> thinned;
+  if (const auto table = take_out_depth(given, problem.study, options.seed, job);
+      !table.shares_kept.empty())
+    thinned = thin_rows(given, table.found.depth.value().exempt(), table.shares_kept, job);
+  const MatrixView X = thinned ? thinned->view() : given;
   job.plan(problem.n_splits() + 1);
   Job first = job.part(1);
   const Choice choice =
@@ -89,6 +94,7 @@ AutoFit fit_panel(const MatrixView& X, const Problem& problem, const AutoProject
   AutoFit fit = {
       plan_families(columns.X, problem, options.effort, options.seed, first, choice.traits)};
   fit.panel = choice.panel;
+  fit.panel_rows = columns.storage;
   fit.plan.depth = columns.found.depth;
   fit.fits = fit_families(columns.X, problem, fit.plan, first);
   if (!problem.cross_fitted()) return fit;

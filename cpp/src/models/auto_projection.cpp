@@ -57,6 +57,7 @@ AutoFit fit_auto(const AtOneDepth& table, const Problem& problem,
   AutoFit fit = {plan_families(table.X, problem, options.effort, options.seed, job)};
   fit.plan.has_pilot = true;
   fit.plan.depth = table.found.depth;
+  fit.plan.shares_kept = table.shares_kept;
   fit.fits = fit_families(table.X, problem, fit.plan, job);
   return fit;
 }
@@ -107,16 +108,9 @@ AutoProjectionClassifier AutoProjectionClassifier::fit(const TrainingData& data,
   model->stack = std::move(result.stack);
   model->panel = fit.panel;
   model->depth = fit.plan.depth;
-  model->notes = audit(rows, data.feature_names, job);
-  if (table && table->found.sign == DepthSign::varying && !model->depth) {
-    model->notes.emplace_back(
-        "The model relies on each row's overall level, which differs between the classes. If that "
-        "is a gain or a dilution, it will mislead on new rows: divide it out first.");
-  }
-  const auto keep = [&](const CheckedRows& read) {
-    keep_reference(model->stack, read.X, problem, fit.plan.traits.ordered, job);
-  };
-  table ? keep({table->X, false}) : model->as_read({rows.X, false}, job, keep);
+  model->notes = audit(rows, data.feature_names, Counts::thinned, job);
+  keep_reference(model->stack, table ? table->X : fit.panel_rows.view(), problem,
+                 fit.plan.traits.ordered, job);
   for (std::size_t m = 0; m < fit.fits.size(); ++m) {
     model->families.push_back({fit.plan.families[m].name, result.errors[m], result.shares[m]});
   }

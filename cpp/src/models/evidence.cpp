@@ -76,7 +76,7 @@ Signature find_signature(const TrainingData& data, const SignatureOptions& optio
   detail::Job job(execution);
   const detail::DistinctRows rows(data.X, study_of_classes(data, true, job), job);
   Signature result = detail::find_signature(rows, options, job);
-  result.notes = audit(rows, data.feature_names, job);
+  result.notes = audit(rows, data.feature_names, detail::Counts::thinned, job);
   return result;
 }
 

@@ -190,7 +190,7 @@ class RandomProjectionFit {
       return;
     }
     model_->stack = std::move(result.stack);
-    model_->notes = audit(rows_, model_->feature_names, job_);
+    model_->notes = audit(rows_, model_->feature_names, Counts::as_given, job_);
     allow_for_unheard_blocks(problem, fits[trial], model_->stack);
     problem.choose_reference(kReferenceRows, model_->seed);
     keep_reference(model_->stack, rows_.X, problem, false, job_);

@@ -38,7 +38,8 @@ struct Plan {
   /// Whether the families that search first get a little effort. Those that are not hopeless then
   /// share what the others would have had.
   bool has_pilot = false;
-  /// What the rows were divided by, for workers who hold them as they were given.
+  /// What the rows were thinned to and divided by, for workers who hold them as they were given.
+  std::vector<double> shares_kept;
   std::optional<Depth> depth;
 };
 

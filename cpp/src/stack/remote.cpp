@@ -4,6 +4,7 @@
 #include <map>
 #include <utility>
 
+#include "data/thinning.hpp"
 #include "format/archive.hpp"
 #include "format/encoding.hpp"
 
@@ -33,7 +34,7 @@ std::string write_setup(const Problem& problem, const Plan& plan) {
   }
   return write_bytes([&](Writer& out) {
     out(problem, plan.families, steps,
-        encode(Record("transform").set("scaler", std::move(scalers))),
+        encode(Record("transform").set("scaler", std::move(scalers))), plan.shares_kept,
         plan.depth ? encode(plan.depth->record()) : std::string());
   });
 }
@@ -44,14 +45,18 @@ struct Setup {
     std::vector<std::vector<StepChoice>> steps;
     std::string encoded;
     std::string depth;
-    read_bytes(bytes, [&](Reader& in) { in(problem, plan.families, steps, encoded, depth); });
+    read_bytes(bytes, [&](Reader& in) {
+      in(problem, plan.families, steps, encoded, plan.shares_kept, depth);
+    });
     const Record record = decode(encoded);
     for (const auto& scaler : record.children("scaler")) {
       plan.transforms.push_back(
           {Scaler::read(*scaler, rows.X.n_columns), steps[plan.transforms.size()]});
     }
     Job job(Execution{1});
-    if (!depth.empty()) divided = Depth(decode(depth), rows.X.n_columns).divide(rows.X, job);
+    if (!depth.empty()) {
+      divided = at_one_depth(rows.X, Depth(decode(depth), rows.X.n_columns), plan.shares_kept, job);
+    }
     fitter = std::make_unique<FamilyFitter>(depth.empty() ? rows.X : divided.view(), problem, plan);
   }
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from sklearn import config_context
 from sklearn.base import clone
+from sklearn.ensemble import StackingClassifier
 from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import get_routing_for_object
@@ -52,9 +53,11 @@ def came_fitted(estimator: Any) -> bool:
     return False
 
 
-def _after_resampling(estimator: Any) -> list[Any]:
-    """The parts that are fitted to other rows than those given, for which there are no groups."""
-    later = []
+def _without_groups(estimator: Any) -> list[Any]:
+    """The parts that cannot be told the groups: those in a stack or after a resampling."""
+    later: list[Any] = []
+    for stack in (part for part in parts_of(estimator) if isinstance(part, StackingClassifier)):
+        later += parts_of([stack.estimators, stack.final_estimator])
     for pipeline in (part for part in parts_of(estimator) if isinstance(part, Pipeline)):
         resamples = [hasattr(step, "fit_resample") for _, step in pipeline.steps]
         if any(resamples):
@@ -72,10 +75,9 @@ def _takes_keywords(estimator: Any) -> bool:
 
 def notes_on_groups(estimator: Any) -> list[str]:
     return [
-        f"{type(part).__name__} follows a step that resamples the rows, so it was not told their "
-        "groups. The metrics are fair, but it may have tuned itself badly. Use "
-        "class_weight='balanced' in place of resampling."
-        for part in filter(_takes_groups, _after_resampling(estimator))
+        f"{type(part).__name__} is in a stack or follows a resampling step, so it could not be "
+        "told the groups. The metrics are fair, but it may have tuned itself badly."
+        for part in filter(_takes_groups, _without_groups(estimator))
     ][:1]
 
 
@@ -97,7 +99,7 @@ def _keywords_for_groups(estimator: Any, barred: set[int]) -> list[str]:
 
 def fit_with_groups(estimator: Any, X: Any, y: Any, groups: Any) -> None:
     """Gives them to every step or splitter that takes them."""
-    barred = set(map(id, _after_resampling(estimator)))
+    barred = set(map(id, _without_groups(estimator)))
     with config_context(enable_metadata_routing=True):
         for part in filter(_takes_groups, parts_of(estimator)):
             if hasattr(part, "set_fit_request"):

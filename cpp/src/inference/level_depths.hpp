@@ -1,0 +1,23 @@
+// How the levels differ in their rows' depths.
+#pragma once
+
+#include "data/depth.hpp"
+#include "inference/contrasts.hpp"
+
+namespace rpensemble::detail {
+
+struct LevelDepths {
+  LevelDepths(const std::vector<double>& depths, const Contrasts& contrasts);
+
+  /// Of "they do not".
+  double p_value;
+  /// For each level, the depth of the shallowest over its own.
+  Eigen::ArrayXd shares;
+};
+
+/// For each row, the share of its depth to keep so that the levels are equally deep; empty if they
+/// already are, or nearly. The depths of rescaled counts are first turned back into reads.
+std::vector<double> shares_to_keep(const MatrixView& X, const Depth& depth,
+                                   std::vector<double> depths, const Contrasts& contrasts);
+
+}  // namespace rpensemble::detail
