@@ -125,7 +125,7 @@ def test_a_class_that_was_sequenced_deeper_teaches_nothing(size):
     assert model.score(rng.poisson(deeper_in_class_one(rng, y_new)), y_new) < 0.62
 
 
-@pytest.mark.parametrize("written", ["half the limit", "plus one", "gaps for zeros"])
+@pytest.mark.parametrize("written", ["half the limit", "plus one", "gaps for zeros", "log CPM"])
 def test_a_floor_is_not_divided_by_the_depth(written):
     y, sizes = np.arange(40) % 2, []
     for seed in range(10):
@@ -134,6 +134,7 @@ def test_a_floor_is_not_divided_by_the_depth(written):
             "half the limit": np.where(amounts < 2, 1.0, amounts),
             "plus one": (counts := rng.poisson(amounts)) + 1,
             "gaps for zeros": np.where(counts, counts, np.nan),
+            "log CPM": np.log2(1 + 1e6 * counts / counts.sum(axis=1, keepdims=True)),
         }[written]
         with pytest.warns(rpensemble.StudyWarning, match="overall level"):
             sizes.append(SignatureSelector(random_state=0).fit(X, y).get_support().sum())

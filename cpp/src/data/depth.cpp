@@ -12,6 +12,8 @@ constexpr Index kMostTypicalRows = 128;
 /// A column stands alone if this share of its cells is positive. A pool has to expect three.
 constexpr double kDense = 0.9;
 constexpr double kPositivesOfPool = 3;
+/// With so many that stand alone there are no pools, whose zeros depend on the depth.
+constexpr Index kEnoughDense = 50;
 /// No ratio counts for more than so many times the upper quartile.
 constexpr double kMostRatio = 4;
 
@@ -67,7 +69,7 @@ Depth::Depth(const MatrixView& X, Rows exempt, Index most_pools, Job& job)
   // The fingerprints at either end belong to the most uneven columns, so they are taken evenly.
   const Index n_dense =
       std::ranges::count_if(order, [&](Index j) { return profiles[j].prevalence >= kDense; });
-  if (n_dense > most_pools)
+  if (n_dense >= std::min(most_pools, kEnoughDense))
     order = collect(evenly_below(n_dense, most_pools), [&](Index i) { return order[i]; });
 
   std::vector<std::pair<std::int32_t, std::int32_t>> members;

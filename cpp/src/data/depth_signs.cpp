@@ -129,10 +129,10 @@ double size_of_a_read(const MatrixView& X, Index row, const Rows& exempt) {
   for (const double unit : {1.0, values.minCoeff(), values.minCoeff() / 2, values.minCoeff() / 3}) {
     const auto is_whole = [=](double cell) {
       const double reads = cell / unit;
-      return std::abs(reads - std::rint(reads)) < 1e-3 + 2e-7 * reads && reads > 0.5;
+      return std::abs(reads - std::rint(reads)) < 5e-3 + 2e-6 * reads && reads > 0.5;
     };
-    // Among millions of reads any number would pass for whole.
-    if (values.minCoeff() < 1e6 * unit && std::ranges::all_of(cells, is_whole)) return unit;
+    // Among very many reads any number would pass for whole.
+    if (values.minCoeff() < 1e5 * unit && std::ranges::all_of(cells, is_whole)) return unit;
   }
   return 0;
 }

@@ -46,6 +46,48 @@ Index column_of(const MatrixView& X, Index row, Index cell) {
   return X.is_sparse() ? X.column_indices[X.row_starts[row] + cell] : cell;
 }
 
+std::optional<OwnedMatrix> without_floor(const MatrixView& X, Job& job) {
+  const std::vector<LowEnd> ends = find_low_ends(X, job);
+  const auto is_filled = [&](const LowEnd& end) {
+    return end.least > 0 && end.n_at_least >= std::max<Index>(X.n_rows / 10, 3) &&
+           end.n_at_least < X.n_rows;
+  };
+  if (std::ranges::any_of(ends, &LowEnd::has_zeros)) return {};
+  const double lowest = std::ranges::min_element(ends, {}, &LowEnd::least)->least;
+  const bool are_counts = lowest == 1 && size_of_a_read(X, 0, {}) == 1;
+  if (!are_counts && 20 * std::ranges::count_if(ends, is_filled) < X.n_columns) return {};
+  const bool has_gaps = std::ranges::any_of(ends, &LowEnd::has_gaps);
+  const auto clear = [&](Index row, std::span<double> cells) {
+    for (Index i = 0; i < std::ssize(cells); ++i) {
+      const LowEnd& end = ends[column_of(X, row, i)];
+      const bool is_fill = cells[i] == end.least && (end.n_at_least > 1 || end.least == lowest);
+      if (are_counts ? std::isnan(cells[i]) : is_fill) {
+        cells[i] = 0;
+      } else if (are_counts && !has_gaps) {
+        --cells[i];
+      }
+    }
+  };
+  return OwnedMatrix::edited(X, {}, clear, job);
+}
+
+std::optional<OwnedMatrix> without_logarithm(const MatrixView& X, Job& job) {
+  const OwnedMatrix sample(X, evenly_below(X.n_rows, 5));
+  const auto are_counts = [](const MatrixView& rows) { return sizes_of_reads(rows, {})[0] > 0; };
+  double largest = 0;
+  for (Index row = 0; row < sample.view().n_rows; ++row)
+    for_each_nonzero(sample.view(), row, [&](Index, double x) { largest = std::max(largest, x); });
+  if (largest > 30 || are_counts(sample.view())) return {};
+  for (const double log_base : {std::numbers::ln2, 1.0, std::numbers::ln10}) {
+    const auto invert = [=](Index, std::span<double> cells) {
+      for (double& cell : cells) cell = std::expm1(cell * log_base);
+    };
+    if (are_counts(OwnedMatrix::edited(sample.view(), {}, invert, job).view()))
+      return OwnedMatrix::edited(X, {}, invert, job);
+  }
+  return {};
+}
+
 }  // namespace
 
 std::vector<double> sizes_of_reads(const MatrixView& X, const Rows& exempt) {
@@ -89,29 +131,9 @@ OwnedMatrix at_one_depth(const MatrixView& X, const Depth& depth, const std::vec
   return depth.divide(shares.empty() ? X : thin_rows(X, depth.exempt(), shares, job).view(), job);
 }
 
-std::optional<OwnedMatrix> without_floor(const MatrixView& X, Job& job) {
-  const std::vector<LowEnd> ends = find_low_ends(X, job);
-  const auto is_filled = [&](const LowEnd& end) {
-    return end.least > 0 && end.n_at_least >= std::max<Index>(X.n_rows / 10, 3) &&
-           end.n_at_least < X.n_rows;
-  };
-  if (std::ranges::any_of(ends, &LowEnd::has_zeros)) return {};
-  const double lowest = std::ranges::min_element(ends, {}, &LowEnd::least)->least;
-  const bool are_counts = lowest == 1 && size_of_a_read(X, 0, {}) == 1;
-  if (!are_counts && 20 * std::ranges::count_if(ends, is_filled) < X.n_columns) return {};
-  const bool has_gaps = std::ranges::any_of(ends, &LowEnd::has_gaps);
-  const auto clear = [&](Index row, std::span<double> cells) {
-    for (Index i = 0; i < std::ssize(cells); ++i) {
-      const LowEnd& end = ends[column_of(X, row, i)];
-      const bool is_fill = cells[i] == end.least && (end.n_at_least > 1 || end.least == lowest);
-      if (are_counts ? std::isnan(cells[i]) : is_fill) {
-        cells[i] = 0;
-      } else if (are_counts && !has_gaps) {
-        --cells[i];
-      }
-    }
-  };
-  return OwnedMatrix::edited(X, {}, clear, job);
+std::optional<OwnedMatrix> as_measured(const MatrixView& X, Job& job) {
+  auto counts = without_logarithm(X, job);
+  return counts ? counts : without_floor(X, job);
 }
 
 }  // namespace rpensemble::detail

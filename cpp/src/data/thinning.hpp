@@ -18,9 +18,10 @@ OwnedMatrix thin_rows(const MatrixView& X, const Rows& exempt, const std::vector
 OwnedMatrix at_one_depth(const MatrixView& X, const Depth& depth, const std::vector<double>& shares,
                          Job& job);
 
-/// A table without zeros may hold a stand-in for them: each column's least value, if many cells
-/// have it, or in counts either the gaps or a 1 that was added to all. This is the table with its
-/// zeros.
-std::optional<OwnedMatrix> without_floor(const MatrixView& X, Job& job);
+/// Undoes what is commonly done to zeros; nothing if none of it was.
+/// - Counts, which may have been rescaled, were replaced by log(1 + x).
+/// - A table without zeros has each column's least value in their place.
+/// - Counts without zeros have gaps in their place, or have had 1 added.
+std::optional<OwnedMatrix> as_measured(const MatrixView& X, Job& job);
 
 }  // namespace rpensemble::detail

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <set>
 
+#include "data/thinning.hpp"
 #include "inference/level_depths.hpp"
 
 namespace rpensemble::detail {
@@ -88,19 +89,22 @@ void audit_columns(const MatrixView& given, const Study& study,
 std::optional<std::string> audit_depths(const MatrixView& X, const Study& study, Counts counts,
                                         Job& job) {
   const Index width = std::min<Index>(ceil_div(2'000'000, X.n_rows), 256);
-  const OwnedMatrix columns = OwnedMatrix::of_columns(X, evenly_below(X.n_columns, width));
+  const OwnedMatrix given = OwnedMatrix::of_columns(X, evenly_below(X.n_columns, width));
+  const std::optional<OwnedMatrix> restored = as_measured(given.view(), job);
+  const OwnedMatrix& columns = restored ? *restored : given;
   const auto [sign, depth] = find_depth(columns.view(), study.levels().of_row, 64, job);
   if (!depth || sign < DepthSign::varying) return {};
   // Whole numbers without a zero may as well be rounded measurements.
   const bool has_zeros =
       (Eigen::ArrayXd::Map(columns.view().doubles, X.n_rows * columns.view().n_columns) == 0).any();
-  if (counts == Counts::thinned && sign == DepthSign::counts && has_zeros) return {};
+  if (counts == Counts::thinned && sign == DepthSign::counts && has_zeros && !restored) return {};
   const Study design = study.with_variances_in(columns.view(), job);
-  const LevelDepths found(depth->of_all(columns.view()), Contrasts(design));
+  const LevelDepths found(in_reads(columns.view(), *depth, depth->of_all(columns.view())),
+                          Contrasts(design));
   const double factor = 1 / found.shares.minCoeff();
   if (found.p_value > 0.001 || factor < 1.3) return {};
   return text(
-      "The classes differ in the overall level of their rows, by a factor of ",
+      "The classes differ in the depth or overall level of their rows, by a factor of ",
       std::round(10 * factor) / 10,
       ". If that is depth or dilution, it may pass for a difference between them even after "
       "normalising: measure the classes alike. If it is the signal, give Auto logarithms, and "

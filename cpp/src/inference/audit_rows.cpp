@@ -118,7 +118,7 @@ std::optional<std::string> audit_rows(const MatrixView& X, const Study& study, J
   if (size_of_a_read(columns.view(), n - 1, {}) == 1) {
     for (Index j = 0; j < linear.cols(); ++j)
       linear.col(j) *=
-          static_cast<float>(std::min(summaries[scaler.columns()[j]].deviation, 100.0));
+          static_cast<float>(std::min(summaries[scaler.columns()[j]].deviation, 200.0));
   }
   const Rows rows = study.sample(numbers_below(n), kMostRowsJudged, 0);
   const Index k = std::min(kNeighbors, n - 1);
@@ -134,8 +134,8 @@ std::optional<std::string> audit_rows(const MatrixView& X, const Study& study, J
     return least_bend(linear, rows[i], &found.rows(i, 1), k);
   });
   // In few dimensions rows line up by chance, but then more of them are a little bent.
-  const double straight = largest_share(judged, [&](Index i) { return bends[i] < 1e-3; });
-  const double bent = largest_share(judged, [&](Index i) { return bends[i] < 0.05; }) - straight;
+  const double straight = largest_share(judged, [&](Index i) { return bends[i] < 4e-3; });
+  const double bent = largest_share(judged, [&](Index i) { return bends[i] < 0.08; }) - straight;
   if (scaler.n_features() >= 5 && straight > 0.2 && straight > 2 * bent) {
     return "Some rows look synthetic: they lie on the line between two others, as after SMOTE or "
            "other oversampling. They vouch for the rows that they were made from, so any result is "

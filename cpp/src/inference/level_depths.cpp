@@ -12,11 +12,15 @@ LevelDepths::LevelDepths(const std::vector<double>& depths, const Contrasts& con
   shares = effects.isNaN().select(1, (effects.minCoeff<Eigen::PropagateNumbers>() - effects).exp());
 }
 
-std::vector<double> shares_to_keep(const MatrixView& X, const Depth& depth,
-                                   std::vector<double> depths, const Contrasts& contrasts) {
+std::vector<double> in_reads(const MatrixView& X, const Depth& depth, std::vector<double> depths) {
   const std::vector<double> reads = sizes_of_reads(X, depth.exempt());
   if (reads[0] > 0) as_array(depths) /= as_array(reads);
-  const LevelDepths found(depths, contrasts);
+  return depths;
+}
+
+std::vector<double> shares_to_keep(const MatrixView& X, const Depth& depth,
+                                   std::vector<double> depths, const Contrasts& contrasts) {
+  const LevelDepths found(in_reads(X, depth, std::move(depths)), contrasts);
   if (found.p_value > 0.05 || found.shares.minCoeff() > 0.9) return {};
   return collect(contrasts.study().levels().of_row, [&](int level) { return found.shares[level]; });
 }

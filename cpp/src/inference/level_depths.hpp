@@ -15,8 +15,11 @@ struct LevelDepths {
   Eigen::ArrayXd shares;
 };
 
+/// The depths of rescaled counts, turned back into reads. Others stay as they are.
+std::vector<double> in_reads(const MatrixView& X, const Depth& depth, std::vector<double> depths);
+
 /// For each row, the share of its depth to keep so that the levels are equally deep; empty if they
-/// already are, or nearly. The depths of rescaled counts are first turned back into reads.
+/// already are, or nearly.
 std::vector<double> shares_to_keep(const MatrixView& X, const Depth& depth,
                                    std::vector<double> depths, const Contrasts& contrasts);
 

@@ -45,7 +45,7 @@ std::vector<double> depths_from_idle_pools(const MatrixView& X, const Depth& dep
 std::optional<Normalised> normalise(const MatrixView& given, const Study& study,
                                     const SignatureOptions& options, Job& job) {
   if (!options.normalize.value_or(true)) return {};
-  const std::optional<OwnedMatrix> cleared = without_floor(given, job);
+  const std::optional<OwnedMatrix> cleared = as_measured(given, job);
   const MatrixView X = cleared ? cleared->view() : given;
   const Index most_pools = std::clamp<Index>((Index{1} << 22) / X.n_rows, 64, 2000);
   auto [sign, found] = find_depth(X, study.levels().of_row, most_pools, job);
