@@ -9,6 +9,7 @@ from functools import partial
 import joblib
 import numpy as np
 import pytest
+from designs import Design
 from distributed import Client, LocalCluster
 from scipy import sparse
 from sklearn.naive_bayes import GaussianNB
@@ -51,6 +52,12 @@ def test_the_model_is_the_local_one(client, model, p):
     groups = np.arange(90) % 15
     local = model.fit(X, y, groups)._model.serialize()
     assert distributed.fit(model, X, y, client, groups)._model.serialize() == local
+
+
+def test_workers_thin_and_divide_counts_as_a_local_fit_does(client):
+    X, y, _, _ = Design(values="counts", depth="confounded").draw(0)
+    local = CLASSIFIERS["auto"]().fit(X, y)._model.serialize()
+    assert distributed.fit(CLASSIFIERS["auto"](), X, y, client)._model.serialize() == local
 
 
 def test_the_data_are_sent_once_and_the_workers_do_the_search(client, monkeypatch):

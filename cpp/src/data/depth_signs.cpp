@@ -126,13 +126,15 @@ double size_of_a_read(const MatrixView& X, Index row, const Rows& exempt) {
   });
   const auto values = as_array(cells);
   if (cells.empty() || values.minCoeff() < 0) return 0;
-  for (const double unit : {1.0, values.minCoeff(), values.minCoeff() / 2, values.minCoeff() / 3}) {
+  // Rescaled counts may be whole numbers too, so the larger units come first, unless cells are few.
+  const double least = values.minCoeff();
+  for (const double unit : {cells.size() < 10 ? 1 : least, least, least / 2, least / 3, 1.0}) {
     const auto is_whole = [=](double cell) {
       const double reads = cell / unit;
       return std::abs(reads - std::rint(reads)) < 5e-3 + 2e-6 * reads && reads > 0.5;
     };
     // Among very many reads any number would pass for whole.
-    if (values.minCoeff() < 1e5 * unit && std::ranges::all_of(cells, is_whole)) return unit;
+    if (least < 1e5 * unit && std::ranges::all_of(cells, is_whole)) return unit;
   }
   return 0;
 }
@@ -149,17 +151,15 @@ FoundDepth find_depth(const MatrixView& X, std::span<const int> levels, Index mo
   const std::vector<Comparison> columns = compare_columns(sample.view(), pairs, depths, job);
 
   std::vector<double> noises;
-  std::vector<double> means;
   double n_harmed = 0;
   for (const Index j : depth.columns()) {
     const Comparison& column = columns[j];
-    means.push_back(column.mean);
     if (column.n_pairs == 0) continue;
     noises.push_back(column.after / column.n_pairs);
     if (!column.has_zeros && column.n_pairs >= kFewestPairs)
       n_harmed += column.after > kHarmed * column.before ? 1 : 0;
   }
-  if (ratio(n_harmed, means.size()) > most_share_harmed(X.n_columns)) return {};
+  if (ratio(n_harmed, depth.columns().size()) > most_share_harmed(X.n_columns)) return {};
   depth.set_exempt(numbers_where(X.n_columns, [&](Index j) {
     const Comparison& column = columns[j];
     // Small counts are mostly 1 at any depth, so with zeros only a flag is exempt.
@@ -172,6 +172,9 @@ FoundDepth find_depth(const MatrixView& X, std::span<const int> levels, Index mo
   std::ranges::stable_sort(leading, std::greater(), [&](Index j) { return columns[j].n_pairs; });
   leading.resize(std::min<std::size_t>(leading.size(), 64));
   std::ranges::sort(leading);
+  std::vector<double> means = collect(columns, &Comparison::mean);
+  std::erase(means, 0.0);
+  if (means.empty()) return {};
   std::ranges::sort(means);
   auto reads = collect(evenly_below(X.n_rows, 3),
                        [&](Index row) { return size_of_a_read(X, row, depth.exempt()); });
