@@ -171,7 +171,7 @@ void Explainer::sample_leading(const MatrixView& row, Eigen::Ref<Table> by_colum
   auto players = collect(std::span(others).first(count), [](auto j) { return Rows{j}; });
   others.erase(others.begin(), others.begin() + count);
   if (!takes_all) players.push_back(others);
-  const MatrixView backgrounds = short_backgrounds_->view();
+  const MatrixView backgrounds = short_backgrounds_.value().view();
   const Table sampled =
       outputs_of(sample_shapley_values(predictor_, row, players, backgrounds,
                                        backgrounds.n_rows * (takes_all ? 2 : 1), job)

@@ -38,7 +38,7 @@ def _curve(members: Any, scores: Any, pools: Any) -> tuple[Any, Any]:
     corners = np.unique(np.concatenate([false for false, _ in curves]))
     # Just before and just after each corner, since a curve may rise straight up there.
     false = np.column_stack([corners - 1e-9, corners + 1e-9]).ravel()
-    heights = [np.interp(false, *curve, left=0) for curve in curves]
+    heights = [np.interp(false, across, up, left=0) for across, up in curves]
     weights = [own.sum() * members[own].var() for own in masks]
     return false.clip(0, 1), np.average(heights, axis=0, weights=weights).clip(0, 1)
 

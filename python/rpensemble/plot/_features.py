@@ -73,14 +73,14 @@ def importance_spectrum(
     steps = np.diff(places[order])
     # Nothing is drawn across a stretch that is far wider than the steps on both sides of it.
     beside = np.maximum(np.r_[0, steps[:-1]], np.r_[steps[1:], 0])
-    breaks = np.flatnonzero(steps > 3 * beside) + 1 if len(steps) > 2 else []
+    breaks = np.flatnonzero((steps > 3 * beside) & (len(steps) > 2)) + 1
     across = np.insert(places[order], breaks, np.nan)
     ax.fill_between(
         across, np.insert(importances[order], breaks, np.nan), linewidth=0.6, edgecolor="C0"
     )
     falls = np.all(np.diff(places) < 0)
     ax.set(xlabel=label, ylabel="importance", ylim=(0, None))
-    ax.set_xlim(across[[-1, 0] if falls else [0, -1]])
+    ax.set_xlim(*across[[-1, 0] if falls else [0, -1]])
     if X is not None:
         rows, behind = model._rows(X), ax.twinx()
         mean = np.nanmean(rows.toarray() if sparse.issparse(rows) else rows, axis=0)
