@@ -1,5 +1,7 @@
 find_package(nanobind CONFIG REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS bindings/*.cpp)
+# nanobind uses stderr without including it, and under the stable ABI Python.h does not either.
+add_compile_options("SHELL:-include cstdio")
 nanobind_add_module(_core STABLE_ABI NB_STATIC ${sources})
 set_target_properties(_core PROPERTIES UNITY_BUILD ON)
 target_link_libraries(_core PRIVATE rpensemble)
