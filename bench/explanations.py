@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 import shap
-from scipy import stats
 from sklearn.datasets import load_breast_cancer, load_diabetes, load_wine
 from timing import best_seconds, shifted_normals
 
@@ -38,25 +37,20 @@ def small_problems() -> dict[str, Any]:
 
 
 def main() -> None:
-    print(
-        "Eight features: rank correlation with exact Shapley values, and the largest gap in a sum"
-    )
+    print("Eight features among 8, 20 and 120 columns: relative distance from exact Shapley values")
     for name, (table, labels) in small_problems().items():
         rows = np.random.default_rng(0).permutation(len(labels))[:170]
         X, y, line = table[rows, :8], labels[rows], f"  {name:14}"
         for kind, make in MODELS.items():
             model = make(random_state=0).fit(X[:150], y[:150])
-            ours = model.explain(X[150:])
             masker = shap.maskers.Independent(X[:150], max_samples=150)
-            exact = shap.ExactExplainer(partial(output, model), masker)(X[150:], silent=True)
-            gap = np.abs(ours.values.sum(axis=1) + ours.base_values - output(model, X[150:])).max()
-            agreement = stats.spearmanr(ours.values.ravel(), exact.values.ravel())[0]
-            line += f" | {kind} {agreement:.3f} {gap:.0e}"
-            # Longer rows are explained in another way, which constant columns bring about.
-            padded = np.pad(X, [(0, 0), (0, 12)])
-            ours = model.fit(padded[:150], y[:150]).explain(padded[150:])
-            agreement = stats.spearmanr(ours.values[:, :8].ravel(), exact.values.ravel())[0]
-            line += f" padded {agreement:.3f}"
+            exact = shap.ExactExplainer(partial(output, model), masker)(X[150:], silent=True).values
+            line += f" | {kind}"
+            # Longer rows are explained in other ways, which constant columns bring about.
+            for width in (8, 20, 120):
+                padded = np.pad(X, [(0, 0), (0, width - 8)])
+                ours = model.fit(padded[:150], y[:150]).explain(padded[150:]).values[:, :8]
+                line += f" {np.linalg.norm(ours - exact) / np.linalg.norm(exact):.2f}"
         print(line, flush=True)
     print(
         "100 x 2000, one thread: milliseconds a row, and times SHAP with 1 and 100 background rows"
