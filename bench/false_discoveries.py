@@ -104,8 +104,8 @@ SIMULATIONS: dict[str, Callable[[np.random.Generator], Study]] = {
 def run(draw: Callable[[np.random.Generator], Study], seed: int) -> list[float]:
     """The share of false discoveries and of true features found: ours, and then the t-test's."""
     X, y, groups, n_true = draw(np.random.default_rng(seed))
-    ours = SignatureSelector(FDR, n_jobs=1, random_state=seed).fit(X, y, groups).get_support()
     with warnings.catch_warnings(action="ignore"):
+        ours = SignatureSelector(FDR, n_jobs=1, random_state=seed).fit(X, y, groups).get_support()
         filled = np.where(np.isnan(X), np.nanmean(X, axis=0), X)
         p_values = stats.f_oneway(*(filled[y == k] for k in np.unique(y))).pvalue
     theirs = stats.false_discovery_control(np.nan_to_num(p_values, nan=1)) <= FDR

@@ -11,7 +11,7 @@
 namespace rpensemble::detail {
 namespace {
 
-/// The shares of the error rate that the tests get.
+/// The shares of the error rate that the tests start with.
 constexpr double kShiftShare = 0.96;
 constexpr double kSpreadShare = 0.025;
 constexpr double kPairShare = 0.015;
@@ -90,7 +90,8 @@ class FeatureTests {
         p_(std::ssize(columns)),
         resampling_(contrasts, affordable_permutations(contrasts.study(), p_), seed),
         effects_(contrasts.study().levels().count(), p_),
-        ranking_(kHalfSamples * p_) {
+        ranking_(kHalfSamples * p_),
+        p_values_(p_, 3) {
     const auto affordable = static_cast<Index>(kMostPairWork / static_cast<double>(n_ * p_));
     const Index n_blocks = ceil_div(p_, std::max<Index>(std::min(kMostCells / n_, affordable), 64));
     job.plan(n_blocks);
@@ -102,7 +103,8 @@ class FeatureTests {
     }
   }
 
-  const std::vector<double>& p_values() const { return p_values_; }
+  /// features x tests
+  const Eigen::ArrayX3d& p_values() const { return p_values_; }
   /// levels x features
   const Eigen::ArrayXXd& effects() const { return effects_; }
 
@@ -168,9 +170,8 @@ class FeatureTests {
     const auto spread_cost = static_cast<float>(2 * std::log(kShiftShare / kSpreadShare));
     const auto pair_cost = static_cast<float>(2 * std::log(kShiftShare / kPairShare * n_partners));
     for (Index j = 0; j < count; ++j) {
-      p_values_.push_back(
-          std::min({shifts.p_values[j] / kShiftShare, spreads.p_values[j] / kSpreadShare,
-                    n_partners * pairs.p_values[j] / kPairShare, 1.0}));
+      p_values_.row(first + j) << shifts.p_values[j], spreads.p_values[j],
+          n_partners * pairs.p_values[j];
       for (Index half = 0, at = j * kHalfSamples; half < kHalfSamples; ++half, ++at) {
         ranking_[half * p_ + first + j] =
             std::max({shifts.on_halves[at], spreads.on_halves[at] - spread_cost,
@@ -219,7 +220,7 @@ class FeatureTests {
   Eigen::ArrayXXd effects_;
   /// [half-sample][feature]
   std::vector<float> ranking_;
-  std::vector<double> p_values_;
+  Eigen::ArrayX3d p_values_;
 };
 
 std::vector<double> to_q_values(std::vector<double> values) {
@@ -231,6 +232,27 @@ std::vector<double> to_q_values(std::vector<double> values) {
     p = least = std::min(least, p * static_cast<double>(order.size()) / static_cast<double>(rank));
   }
   return values;
+}
+
+/// A weighted Bonferroni bound for each feature. The error rate is worth most to the tests that
+/// find features, so the shares move towards those after a first pass.
+std::vector<double> join_tests(const Eigen::ArrayX3d& p_values) {
+  constexpr double kFirstRate = 0.1;
+  constexpr double kFeaturesImagined = 20;
+  const auto joined = [&](const Eigen::Array3d& shares) {
+    std::vector<double> least(p_values.rows());
+    as_array(least) = (p_values.rowwise() / shares.transpose()).rowwise().minCoeff().min(1.0);
+    return least;
+  };
+  const Eigen::Array3d first = {kShiftShare, kSpreadShare, kPairShare};
+  Eigen::Array3d counts = kFeaturesImagined * first;
+  for (Index f = 0; const double q : to_q_values(joined(first))) {
+    Index test = 0;
+    (p_values.row(f++).transpose() / first).minCoeff(&test);
+    counts[test] += q <= kFirstRate ? 1 : 0;
+  }
+  const Eigen::Array3d shares = (counts / counts.sum()).max(first / 4);
+  return joined(shares / shares.sum());
 }
 
 }  // namespace
@@ -261,7 +283,8 @@ Signature find_signature(const DistinctRows& rows, const SignatureOptions& optio
   const Contrasts contrasts(study);
   if (contrasts.count() == 0) return result;
   const FeatureTests tests(X, contrasts, columns, options.seed, job);
-  const std::vector<double> q_values = to_q_values(tests.p_values());
+  const std::vector<double> p_values = join_tests(tests.p_values());
+  const std::vector<double> q_values = to_q_values(p_values);
   const std::vector<double> stability =
       tests.stability(std::ranges::count_if(q_values, [&](double q) { return q <= options.fdr; }));
   for (Index j = 0; j < n_columns; ++j) {
@@ -269,7 +292,7 @@ Signature find_signature(const DistinctRows& rows, const SignatureOptions& optio
     const Index f = place_among(columns, originals[j]);
     result.support[j] = q_values[f] <= options.fdr;
     result.q_values[j] = q_values[f];
-    result.p_values[j] = tests.p_values()[f];
+    result.p_values[j] = p_values[f];
     result.stability[j] = stability[f];
     for (Index k = 0; k < n_classes; ++k) result.effects[k * n_columns + j] = tests.effects()(k, f);
   }
