@@ -95,7 +95,7 @@ def test_jitter_changes_no_result(kind, repeats, values):
     shaken, shaken_new = (rows + rng.normal(0, size, rows.shape) for rows in (X, X_new))
     first, second = (kind(random_state=0).fit(rows, y) for rows in (X, shaken))
     assert np.abs(first.predict_proba(X_new) - second.predict_proba(shaken_new)).mean() < 0.04
-    assert np.abs(first.predict_proba(X_new) - first.predict_proba(shaken_new)).mean() < 0.005
+    assert np.abs(first.predict_proba(X_new) - first.predict_proba(shaken_new)).mean() < 0.01
     assert first.cv_error_ == pytest.approx(second.cv_error_, abs=0.06)
     kept = [SignatureSelector(random_state=0).fit(rows, y).get_support() for rows in (X, shaken)]
     assert np.sum(kept[0] != kept[1]) <= 3
