@@ -33,6 +33,7 @@ TRAITS: dict[str, list[Any]] = {
     "gaps": ["none", "none", "random", "limit"],
     "wild": ["none", "none", "cells", "rows"],
     "repeats": ["none", "none", "none", "natural", "pasted", "oversampled"],
+    "response": ["proportional", "distorted"],
 }
 WITH_DEPTH = ("skewed", "counts", "shares", "spectra")
 BAND = 10
@@ -61,6 +62,7 @@ class Design:
     gaps: str = "none"
     wild: str = "none"
     repeats: str = "none"
+    response: str = "proportional"
     strength: float = 4
     seed: int = 0
 
@@ -71,6 +73,8 @@ class Design:
         traits["size"] = max(traits["size"], 5 * traits["n_classes"])
         if traits["values"] not in WITH_DEPTH:
             traits["depth"] = "even"
+        if traits["values"] not in ("skewed", "shares"):
+            traits["response"] = "proportional"
         if traits["repeats"] == "natural" and traits["values"] != "discrete":
             traits["repeats"] = "none"
         return cls(**traits, seed=seed)
@@ -211,8 +215,15 @@ class Design:
         amounts = np.exp(0.5 * spreads * latent)
         if self.values == "skewed":
             amounts *= depths
-            return np.where(has_limit & (amounts < 0.6), np.nan, amounts * np.exp(5 + levels))
+            values = amounts * np.exp(5 + levels)
+            if self.response == "distorted":
+                # Each feature has a background of its own.
+                values += population.lognormal(3, 0.5, p) * rng.normal(1, 0.1, latent.shape)
+            return np.where(has_limit & (amounts < 0.6), np.nan, values)
         amounts *= np.exp(1.8 * levels)
         reads = population.choice([3, 30, 300]) * p * depths
         counts = rng.poisson(reads * amounts / amounts.sum(axis=1, keepdims=True)).astype(float)
+        if self.response == "distorted":
+            # Reads for each unit of a gene's length, as in TPM.
+            counts /= population.uniform(0.5, 5, p)
         return counts if self.values == "counts" else counts / counts.sum(axis=1, keepdims=True)

@@ -8,19 +8,14 @@ from typing import Any
 
 import numpy as np
 import shap
+from designs import Design
+from shapley import output, sample_shapley_values
 from sklearn.datasets import load_breast_cancer, load_diabetes, load_wine
 from timing import best_seconds, shifted_normals
 
 from rpensemble import AutoProjectionClassifier, RandomProjectionClassifier, datasets
 
 MODELS: dict[str, Any] = {"auto": AutoProjectionClassifier, "single": RandomProjectionClassifier}
-
-
-def output(model: Any, X: Any) -> Any:
-    logs = model.predict_log_proba(X)
-    return (
-        logs[:, 1] - logs[:, 0] if logs.shape[1] == 2 else logs - logs.mean(axis=1, keepdims=True)
-    )
 
 
 def small_problems() -> dict[str, Any]:
@@ -36,7 +31,29 @@ def small_problems() -> dict[str, Any]:
     }
 
 
+def wide_problems() -> dict[str, Any]:
+    kinds = ("normal", "discrete", "skewed", "counts", "spectra")
+    return {
+        **{
+            f"Model {number}": datasets.make_model(number, 84, n_features=200, random_state=1)
+            for number in range(1, 6)
+        },
+        **{kind: Design(size=84, values=kind, strength=5, seed=1).draw(0)[:2] for kind in kinds},
+    }
+
+
 def main() -> None:
+    print("200 features: relative distance from sampled values, and signs of the larger that agree")
+    for name, (X, y) in wide_problems().items():
+        line = f"  {name:14}"
+        for kind, make in MODELS.items():
+            model = make(random_state=0).fit(X[:80], y[:80])
+            sampled = np.array([sample_shapley_values(model, row, X[:80]) for row in X[80:]])
+            ours = model.explain(X[80:]).values
+            is_large = np.abs(sampled) > 0.1 * np.abs(sampled).max(axis=1, keepdims=True)
+            line += f" | {kind} {np.linalg.norm(ours - sampled) / np.linalg.norm(sampled):.2f}"
+            line += f" {np.mean((ours * sampled > 0)[is_large]):.0%}"
+        print(line, flush=True)
     print("Eight features among 8, 20 and 120 columns: relative distance from exact Shapley values")
     for name, (table, labels) in small_problems().items():
         rows = np.random.default_rng(0).permutation(len(labels))[:170]

@@ -141,6 +141,27 @@ def test_a_floor_is_not_divided_by_the_depth(written):
     assert np.count_nonzero(sizes) <= 3
 
 
+@pytest.mark.parametrize("values", ["skewed", "shares"])
+def test_a_depth_that_dividing_cannot_undo_finds_no_features(values):
+    designs = [
+        Design(values=values, depth="confounded", response="distorted", strength=5, seed=seed)
+        for seed in range(10)
+    ]
+    found = pd.DataFrame([drawn_designs.signature(one, range(3)) for one in designs]).mean()
+    assert found["false discovery rate"] < 0.13
+    assert found["the same with no signal"] < 0.25
+    assert found["true features found"] > 0.4
+
+
+def test_a_row_is_rounded_or_not_whatever_comes_with_it():
+    design = Design(size=60, values="discrete")
+    (X, y, _, _), rows = design.draw(0), design.draw_new(0, 2).X[:2]
+    rows[0, 4:] += 0.09
+    rows[1] += 0.01
+    model = auto().fit(X, y)
+    assert np.array_equal(model.predict_proba(rows)[:1], model.predict_proba(rows[:1]))
+
+
 def test_synthetic_counts_that_were_rounded_are_noticed():
     rng, y = np.random.default_rng(0), np.repeat([0, 1], 40)
     X = rng.poisson(np.exp(rng.normal(3, 2, 100) + 0.5 * rng.normal(size=(80, 100))))

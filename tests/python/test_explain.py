@@ -8,19 +8,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from shapley import output, sample_shapley_values
 from sklearn.naive_bayes import GaussianNB
 from support import CLASSIFIERS, DATA, blobs, small_ensemble
 
 import rpensemble
+from rpensemble import AutoProjectionClassifier, RandomProjectionClassifier, datasets
 
 every_ensemble = pytest.mark.parametrize("name", ["qda", "lda_axis", "knn", "auto"])
-
-
-def output(model, X):
-    logs = model.predict_log_proba(X)
-    return (
-        logs[:, 1] - logs[:, 0] if logs.shape[1] == 2 else logs - logs.mean(axis=1, keepdims=True)
-    )
 
 
 def shapley(model, row, backgrounds, p):
@@ -70,6 +65,16 @@ def test_parts_are_close_to_shapley_values(name, every, padding, most):
     found = model.explain(X[80:])
     assert found.base_values[0] == pytest.approx(output(model, X[:80]).mean())
     assert np.linalg.norm(found.values[:, :5] - exact) < most * np.linalg.norm(exact)
+
+
+@pytest.mark.parametrize(("name", "most"), [("auto", 0.2), ("single", 0.3)])
+@pytest.mark.parametrize("number", [1, 4, 5])
+def test_parts_of_long_rows_are_close_to_sampled_values(name, most, number):
+    X, y = datasets.make_model(number, 62, n_features=110, random_state=0)
+    make = AutoProjectionClassifier if name == "auto" else RandomProjectionClassifier
+    model = make(random_state=0).fit(X[:60], y[:60])
+    sampled = np.array([sample_shapley_values(model, row, X[:60]) for row in X[60:]])
+    assert np.linalg.norm(model.explain(X[60:]).values - sampled) < most * np.linalg.norm(sampled)
 
 
 @pytest.mark.parametrize("p", [8, 60])

@@ -94,7 +94,8 @@ Depth::Depth(const MatrixView& X, Rows exempt, Index most_pools, Job& job)
   std::vector<double> found(n_pools());
   for (const Index row : evenly_below(rows.n_rows, 32)) {
     ratios(rows, row, found);
-    const double depth = of(rows, row);
+    std::vector<double> reordered = found;
+    const double depth = middle(reordered);
     for (Index pool = 0; pool < n_pools(); ++pool) {
       if (found[pool] > 0) by_pool[pool].push_back(found[pool] / depth);
     }

@@ -21,9 +21,12 @@ bool starts_whole(const MatrixView& X, Index row, Index n_cells) {
   return true;
 }
 
+/// Jitter would show in a row's first cells, which spares reading the others.
+bool may_be_shaken(const MatrixView& X, Index row) { return !starts_whole(X, row, 4); }
+
 OwnedMatrix with_rows_rounded(const MatrixView& X, Job& job) {
-  const auto round = [](Index, std::span<double> cells) {
-    if (!std::ranges::all_of(cells, is_near_whole)) return;
+  const auto round = [&](Index row, std::span<double> cells) {
+    if (!may_be_shaken(X, row) || !std::ranges::all_of(cells, is_near_whole)) return;
     for (double& cell : cells) cell = std::rint(cell) + 0.0;
   };
   return OwnedMatrix::edited(X, {}, round, job);
@@ -89,14 +92,13 @@ std::optional<OwnedMatrix> without_jitter(const MatrixView& X, Job& job) {
   return OwnedMatrix::edited(X, {}, clear, job);
 }
 
-std::optional<OwnedMatrix> without_jitter(const MatrixView& X, const MatrixView& training,
-                                          Job& job) {
-  const auto all_start_whole = [](const MatrixView& rows, Index n_cells) {
-    return std::ranges::all_of(numbers_below(rows.n_rows),
-                               [&](Index row) { return starts_whole(rows, row, n_cells); });
-  };
-  if (!starts_whole(training, 0, 4) || all_start_whole(X, 4) ||
-      !all_start_whole(training, training.n_columns))
+bool holds_whole_numbers(const MatrixView& X) {
+  return std::ranges::all_of(numbers_below(X.n_rows),
+                             [&](Index row) { return starts_whole(X, row, X.n_columns); });
+}
+
+std::optional<OwnedMatrix> round_shaken_rows(const MatrixView& X, Job& job) {
+  if (std::ranges::none_of(numbers_below(X.n_rows), [&](Index i) { return may_be_shaken(X, i); }))
     return {};
   return with_rows_rounded(X, job);
 }

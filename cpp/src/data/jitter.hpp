@@ -11,8 +11,8 @@ namespace rpensemble::detail {
 /// The table without it; nothing if it shows none.
 std::optional<OwnedMatrix> without_jitter(const MatrixView& X, Job& job);
 
-/// The same for new rows, each on its own, if these training rows are whole numbers.
-std::optional<OwnedMatrix> without_jitter(const MatrixView& X, const MatrixView& training,
-                                          Job& job);
+bool holds_whole_numbers(const MatrixView& X);
+/// For new rows of such a table, each on its own; nothing if none shows jitter.
+std::optional<OwnedMatrix> round_shaken_rows(const MatrixView& X, Job& job);
 
 }  // namespace rpensemble::detail

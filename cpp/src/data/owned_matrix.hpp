@@ -37,4 +37,9 @@ class OwnedMatrix {
   std::shared_ptr<const void> storage_;
 };
 
+/// Where a cell that OwnedMatrix::edited hands over belongs.
+inline Index column_of(const MatrixView& X, Index row, Index cell) {
+  return X.is_sparse() ? X.column_indices[X.row_starts[row] + cell] : cell;
+}
+
 }  // namespace rpensemble::detail

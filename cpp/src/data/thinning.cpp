@@ -42,10 +42,6 @@ std::vector<LowEnd> find_low_ends(const MatrixView& X, Job& job) {
   return ends;
 }
 
-Index column_of(const MatrixView& X, Index row, Index cell) {
-  return X.is_sparse() ? X.column_indices[X.row_starts[row] + cell] : cell;
-}
-
 std::optional<OwnedMatrix> without_floor(const MatrixView& X, Job& job) {
   const std::vector<LowEnd> ends = find_low_ends(X, job);
   const auto is_filled = [&](const LowEnd& end) {

@@ -6,8 +6,6 @@ namespace {
 
 /// The names of the levels that lie in large groups with almost no other level.
 std::string confined_to_batches(const Study& study) {
-  // Groups of so many rows look like batches or sites, and not like subjects.
-  constexpr Index kRowsOfBatch = 8;
   if (study.n_rows() < kRowsOfBatch * study.n_groups()) return {};
   const Eigen::ArrayXXd counts = study.table().cast<double>();
   const auto is_pure = (counts.rowwise().maxCoeff() >= 0.9 * counts.rowwise().sum()).eval();

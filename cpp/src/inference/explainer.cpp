@@ -7,9 +7,9 @@
 namespace rpensemble::detail {
 namespace {
 
-/// The backgrounds are moved to the mean of so many reference rows, which makes the linear part of
-/// an explanation far more exact than their own number would.
+/// So many reference rows stand for all the training rows.
 constexpr Index kRowsForMean = 200;
+constexpr Index kMostCellsKept = Index{1} << 25;
 /// A share of the votes can be 0, whose logarithm cannot be explained.
 constexpr double kLeastVoteShare = 1e-4;
 
@@ -25,23 +25,7 @@ constexpr Index kSampledBackgrounds = 128;
 /// With many features, the backgrounds' differences average out.
 Index count_backgrounds(Index p, Index n_outputs) {
   const Index wanted = std::max(p <= 100 ? Index{32} : 8, std::min<Index>(n_outputs, 32));
-  return std::clamp<Index>((Index{1} << 25) / (p * n_outputs), 2, wanted);
-}
-
-Buffer<float> make_backgrounds(const Reference& reference, Index count, const Transform& transform,
-                               Job& job) {
-  const Index p = transform.n_features();
-  Buffer<float> backgrounds =
-      transformed_reference(reference, reference.in_proportion(count), transform);
-  const Rows rows = reference.in_proportion(kRowsForMean);
-  Eigen::ArrayXf sum = Eigen::ArrayXf::Zero(p);
-  for (const auto row : rows) {
-    job.checkpoint();
-    sum += Floats(transformed_reference(reference, {row}, transform).data(), p, 1);
-  }
-  Floats table(backgrounds.data(), p, count);
-  table.colwise() += (sum / static_cast<float>(rows.size()) - table.rowwise().mean()).eval();
-  return backgrounds;
+  return std::clamp<Index>(kMostCellsKept / (p * n_outputs), 2, wanted);
 }
 
 /// Makes each column of parts sum to its total, by changing each part in proportion to its size.
@@ -77,7 +61,7 @@ RowMatrix explained_outputs(const Predictor& predictor, const MatrixView& X, Job
 }
 
 Explainer::Explainer(const Predictor& predictor, Job& job)
-    : predictor_(predictor), reactions_(predictor.stack().families.size()) {
+    : predictor_(predictor), baselines_(predictor.stack().families.size()) {
   const Reference& reference = *predictor.stack().reference;
   const Index p = reference.rows.view().n_columns;
   const OwnedMatrix rows(reference.rows.view(), reference.in_proportion(kRowsForMean));
@@ -87,23 +71,56 @@ Explainer::Explainer(const Predictor& predictor, Job& job)
   if (p <= kMostColumnsSampled) return;
   n_backgrounds_ =
       std::min(count_backgrounds(p, predictor.stack().n_outputs()), reference.n_rows());
-  for (const Predictor::Branch& branch : predictor.branches()) {
-    backgrounds_.push_back(make_backgrounds(reference, n_backgrounds_, *branch.whole, job));
-    for (const Index m : branch.families)
-      reactions_[m] = react(branch, m, backgrounds_.back().data(), n_backgrounds_, job);
-  }
-  const Stack& stack = predictor.stack();
-  Table evidence(rows.view().n_rows, std::ssize(stack.families) * stack.n_outputs());
-  const auto finish = [&](Index first, Index n, double* scores) {
-    for (Index i = 0; i < n * std::ssize(stack.families); ++i) {
-      stack.families[i % stack.families.size()].link.apply(
-          scores + i * stack.n_outputs(), &evidence(first, 0) + i * stack.n_outputs());
+  for (const Predictor::Branch& branch : predictor.branches()) add_branch(branch, job);
+}
+
+// If a score is quadratic, and the backgrounds have the mean of all the rows, their chance adds the
+// same to the parts of every row. Any row shows how much.
+void Explainer::add_branch(const Predictor::Branch& branch, Job& job) {
+  const Reference& reference = *predictor_.stack().reference;
+  const Index p = branch.whole->n_features();
+  const Rows chosen =
+      reference.in_proportion(std::clamp<Index>(kMostCellsKept / p, 2, kRowsForMean));
+  const Index n = std::ssize(chosen);
+  Buffer<float> rows = transformed_reference(reference, chosen, *branch.whole);
+  const Eigen::ArrayXf mean = Floats(rows.data(), p, n).rowwise().mean();
+  Buffer<float>& few = backgrounds_.emplace_back(
+      transformed_reference(reference, reference.in_proportion(n_backgrounds_), *branch.whole));
+  Floats table(few.data(), p, n_backgrounds_);
+  table.colwise() += (mean - table.rowwise().mean()).eval();
+  const Threads threads = predictor_.thread_safe() ? Threads::all : Threads::one;
+  job.for_each(std::ssize(branch.families), threads, [&](Index place, Index) {
+    const Index m = branch.families[place];
+    const auto parts = [&](const float* row, const float* backgrounds, Index count) {
+      job.checkpoint();
+      return attribute(m, {row, backgrounds, count, p, &branch.reference, true}, job);
+    };
+    Baseline& baseline = baselines_[m];
+    baseline.reaction = react(branch, m, rows.data(), n, job);
+    baseline.offset = Table::Zero(p, outputs_of(mean_outputs_).cols());
+    for (Index first = 0; first < n; first += n_backgrounds_) {
+      const Index count = std::min(n_backgrounds_, n - first);
+      const float* probe = &rows[(first + count) % n * p];
+      baseline.offset += ratio(count, n) * (parts(probe, &rows[first * p], count) -
+                                            parts(probe, few.data(), n_backgrounds_));
     }
-  };
-  Job part = job.part(0);
-  predictor.score(rows.view(), finish, part);
-  const Table means = evidence.colwise().mean();
-  mean_evidence_ = Table::Map(means.data(), std::ssize(stack.families), stack.n_outputs());
+    // An ensemble's votes are steeper than the probabilities that stand in for them. Between rows
+    // that are mixed from two they are less so than between whole ones, hence the further root.
+    const Table scores = outputs_of(baseline.reaction.scores);
+    Eigen::Array2d squares = Eigen::Array2d::Constant(1e-300);
+    for (const Index i : evenly_below(n / 2, n_backgrounds_)) {
+      const Index other = n - 1 - i;
+      squares[0] += (scores.row(i) - scores.row(other)).square().sum();
+      squares[1] += parts(&rows[i * p], &rows[other * p], 1).colwise().sum().square().sum();
+    }
+    baseline.gain = std::pow(squares[0] / squares[1], 0.25);
+  });
+}
+
+Explainer::Table Explainer::attribute(Index family, const Comparison& comparison, Job& job) const {
+  const Stack& stack = predictor_.stack();
+  const std::vector<double> parts = stack.families[family].scorer->attribute(comparison, job);
+  return outputs_of(Table::Map(parts.data(), comparison.n_features, stack.n_outputs()));
 }
 
 Explainer::Reaction Explainer::react(const Predictor::Branch& branch, Index family,
@@ -146,15 +163,15 @@ void Explainer::add_families(const MatrixView& row, Eigen::Ref<Table> by_column,
     Table by_feature = Table::Zero(p, by_column.cols());
     for (const Index m : branch.families) {
       const Reaction of_row = react(branch, m, features.data(), 1, job);
-      const Table in_scores = -(reactions_[m].scores.rowwise() - of_row.scores.row(0));
-      const Table in_evidence = -(reactions_[m].evidence.rowwise() - of_row.evidence.row(0));
-      // The link is not linear. Its mean slope between the backgrounds and the row stands for it.
-      const double slope = (in_scores * in_evidence).sum() / (in_scores.square().sum() + 1e-300);
-      const std::vector<double> in_score = stack.families[m].scorer->attribute(
-          {features.data(), backgrounds->data(), n_backgrounds_, p, &branch.reference}, job);
-      Table parts =
-          slope * outputs_of(Eigen::Map<const Table>(in_score.data(), p, stack.n_outputs()));
-      add_up(parts, outputs_of(of_row.evidence - mean_evidence_.row(m)));
+      const auto& [reaction, offset, gain] = baselines_[m];
+      const Table in_scores = -(reaction.scores.rowwise() - of_row.scores.row(0));
+      const Table in_evidence = -(reaction.evidence.rowwise() - of_row.evidence.row(0));
+      // The link is not linear. Its mean slope between the training rows and this one stands in.
+      const double slope = in_evidence.abs().sum() / (in_scores.abs().sum() + 1e-300);
+      const Comparison comparison = {
+          features.data(), backgrounds->data(), n_backgrounds_, p, &branch.reference, true};
+      Table parts = slope * gain * (attribute(m, comparison, job) + offset);
+      add_up(parts, outputs_of(in_evidence.colwise().mean()));
       by_feature += stack.families[m].weight * parts;
     }
     by_column(branch.whole->scaler->columns(), kAll) += by_feature;

@@ -30,8 +30,20 @@ class Explainer {
     Table evidence;
   };
 
+  /// What a family makes of the training rows.
+  struct Baseline {
+    Reaction reaction;
+    /// features x outputs: what attribute() lacks for having few backgrounds.
+    Table offset;
+    /// What its parts have to be multiplied by.
+    double gain = 1;
+  };
+
   Reaction react(const Predictor::Branch& branch, Index family, const float* rows, Index n,
                  Job& job) const;
+  /// features x outputs
+  Table attribute(Index family, const Comparison& comparison, Job& job) const;
+  void add_branch(const Predictor::Branch& branch, Job& job);
   /// Adds to columns x outputs.
   void add_families(const MatrixView& row, Eigen::Ref<Table> by_column, Job& job) const;
   /// Replaces the largest parts by sampled ones, and makes the others add up to theirs.
@@ -41,15 +53,13 @@ class Explainer {
   const Predictor& predictor_;
   /// 1 x outputs: the mean over the training rows, before the response.
   Table mean_outputs_;
-  /// families x outputs: the same of each family's evidence.
-  Table mean_evidence_;
   Index n_backgrounds_ = 0;
   /// Only where rows are short enough for their Shapley values to be sampled.
   std::optional<OwnedMatrix> short_backgrounds_;
   /// For each branch.
   std::vector<Buffer<float>> backgrounds_;
-  /// For each family, to the backgrounds.
-  std::vector<Reaction> reactions_;
+  /// For each family.
+  std::vector<Baseline> baselines_;
 };
 
 /// rows x outputs: what is explained, before the response.

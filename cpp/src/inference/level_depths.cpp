@@ -21,7 +21,7 @@ std::vector<double> in_reads(const MatrixView& X, const Depth& depth, std::vecto
 std::vector<double> shares_to_keep(const MatrixView& X, const Depth& depth,
                                    std::vector<double> depths, const Contrasts& contrasts) {
   const LevelDepths found(in_reads(X, depth, std::move(depths)), contrasts);
-  if (found.p_value > 0.05 || found.shares.minCoeff() > 0.9) return {};
+  if (!found.differ()) return {};
   return collect(contrasts.study().levels().of_row, [&](int level) { return found.shares[level]; });
 }
 

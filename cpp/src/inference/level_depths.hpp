@@ -8,6 +8,8 @@ namespace rpensemble::detail {
 
 struct LevelDepths {
   LevelDepths(const std::vector<double>& depths, const Contrasts& contrasts);
+  /// By enough to matter.
+  bool differ() const { return p_value <= 0.05 && shares.minCoeff() <= 0.9; }
 
   /// Of "they do not".
   double p_value;

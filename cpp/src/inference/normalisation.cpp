@@ -2,42 +2,33 @@
 #include <cmath>
 
 #include "data/thinning.hpp"
-#include "inference/f_tests.hpp"
+#include "inference/abundance.hpp"
 #include "inference/level_depths.hpp"
 #include "inference/signature.hpp"
 
 namespace rpensemble::detail {
 namespace {
 
-/// Depths from the pools that do not differ between the levels. The others would move the depths of
-/// a whole level, and every idle feature would then seem to have changed the other way.
-std::vector<double> depths_from_idle_pools(const MatrixView& X, const Depth& depth,
-                                           const Contrasts& contrasts, Job& job) {
+std::vector<double> find_depths(const MatrixView& X, const Depth& depth, const Contrasts& contrasts,
+                                Job& job) {
   RowMatrix ratios(X.n_rows, depth.n_pools());
   const auto cost = 20.0 * static_cast<double>(ratios.size());
   job.for_each(X.n_rows, cost, [&](Index row, Index) {
     depth.ratios(X, row, std::span(&ratios(row, 0), ratios.cols()));
   });
-  Rows idle = numbers_below(ratios.cols());
-  std::vector<double> depths(X.n_rows);
-  for (int round = 0;; ++round) {
-    job.for_each(X.n_rows, cost, [&](Index row, Index) {
-      auto own = collect(idle, [&](Index pool) { return ratios(row, pool); });
-      depths[row] = Depth::middle(own);
-    });
-    if (round == 4) return depths;
-    std::vector<double> p_values(ratios.cols());
-    job.for_each(ratios.cols(), cost, [&](Index pool, Index) {
-      // In roots, as the depths are.
-      const Eigen::ArrayXd roots = (ratios.col(pool).array() / as_array(depths)).sqrt();
-      const Eigen::ArrayXd bounded = (roots > 3).select(3, roots);
-      p_values[pool] =
-          f_test(contrasts.fit(std::span(bounded.data(), depths.size())), contrasts.count());
-    });
-    std::vector<double> sorted = p_values;
-    const double least = std::min(0.05, median(sorted));
-    idle = numbers_where(ratios.cols(), [&](Index pool) { return p_values[pool] >= least; });
-  }
+  return depths_from_idle_pools(ratios, contrasts, job);
+}
+
+/// The logarithms of the rows' depths, or else of how much they detect, if the levels differ in it.
+std::vector<double> find_confounder(const MatrixView& X, const std::vector<double>& depths,
+                                    const Contrasts& contrasts) {
+  const auto logarithm = [](double x) { return std::log(x); };
+  if (LevelDepths(depths, contrasts).differ()) return collect(depths, logarithm);
+  std::vector<double> n_detected(X.n_rows, 1);
+  for (Index row = 0; row < X.n_rows; ++row)
+    for_each_nonzero(X, row, [&](Index, double x) { n_detected[row] += x > 0 ? 1 : 0; });
+  return LevelDepths(n_detected, contrasts).p_value < 0.01 ? collect(n_detected, logarithm)
+                                                           : std::vector<double>();
 }
 
 }  // namespace
@@ -57,12 +48,15 @@ std::optional<Normalised> normalise(const MatrixView& given, const Study& study,
   const Study design =
       study.groups().empty() ? study : study.with_variances_in(depth.divide(X, job).view(), job);
   const Contrasts contrasts(design);
-  Normalised result = {depths_from_idle_pools(X, depth, contrasts, job)};
+  Normalised result = {find_depths(X, depth, contrasts, job)};
+  // Thinning settles it for counts.
+  if (sizes_of_reads(X, depth.exempt())[0] == 0)
+    result.confounder = find_confounder(X, result.depths, contrasts);
   std::optional<OwnedMatrix> fewer;
   if (const auto shares = shares_to_keep(X, depth, result.depths, contrasts); !shares.empty())
     fewer = thin_rows(X, depth.exempt(), shares, job);
   const MatrixView rows = fewer ? fewer->view() : X;
-  if (fewer) result.depths = depths_from_idle_pools(rows, depth, contrasts, job);
+  if (fewer) result.depths = find_depths(rows, depth, contrasts, job);
 
   // The logarithm turns linear near the least value that a typical row shows.
   std::vector<double> least = collect(evenly_below(X.n_rows, 16), [&](Index row) {
@@ -73,10 +67,21 @@ std::optional<Normalised> normalise(const MatrixView& given, const Study& study,
     return value;
   });
   const double knee = upper_median(least);
-  const auto to_logs = [&](Index row, std::span<double> cells) {
-    for (double& cell : cells) cell = std::asinh(cell / result.depths[row] / knee);
+  const auto divide = [&](Index row, std::span<double> cells) {
+    for (double& cell : cells) cell = cell / result.depths[row] / knee;
   };
-  result.X = OwnedMatrix::edited(rows, depth.exempt(), to_logs, job);
+  const auto to_logs = [](Index, std::span<double> cells) {
+    for (double& cell : cells) cell = std::asinh(cell);
+  };
+  const auto both = [&](Index row, std::span<double> cells) {
+    divide(row, cells);
+    if (result.confounder.empty()) to_logs(row, cells);
+  };
+  result.X = OwnedMatrix::edited(rows, depth.exempt(), both, job);
+  if (!result.confounder.empty()) {
+    const OwnedMatrix even = divide_by_abundance(result.X, depth.exempt(), contrasts, job);
+    result.X = OwnedMatrix::edited(even.view(), depth.exempt(), to_logs, job);
+  }
   return result;
 }
 

@@ -6,7 +6,7 @@
 
 #include "data/column_summary.hpp"
 #include "data/ranks.hpp"
-#include "inference/f_tests.hpp"
+#include "inference/abundance.hpp"
 
 namespace rpensemble::detail {
 namespace {
@@ -83,9 +83,10 @@ std::vector<double> scores_within_levels(std::vector<double> values, const Contr
 /// The tests of some distinct columns, a block of them at a time.
 class FeatureTests {
  public:
-  FeatureTests(const MatrixView& X, const Contrasts& contrasts, const Rows& columns, Key seed,
-               Job& job)
+  FeatureTests(const MatrixView& X, const Contrasts& contrasts, const Rows& columns,
+               std::vector<double> confounder, Key seed, Job& job)
       : contrasts_(contrasts),
+        confounder_(std::move(confounder)),
         n_(X.n_rows),
         p_(std::ssize(columns)),
         resampling_(contrasts, affordable_permutations(contrasts.study(), p_), seed),
@@ -153,16 +154,22 @@ class FeatureTests {
     const std::vector<float> zeros(count * n_);
     Scores scores = {zeros, zeros, zeros, std::vector<double>(count),
                      std::vector<std::vector<float>>(count)};
+    std::vector<Abundance> abundances(count);
     for_each_column(X, columns, job, [&](Index j, const Column& column) {
       if (column.rows != nullptr) job.checkpoint();
       std::vector<double> values = all_cells(column, n_);
+      if (!confounder_.empty()) abundances[j] = Abundance(values);
       // Quartered, so that no difference overflows.
       as_array(values) /= 4;
       effects_.col(first + j) = standardised_effects(values, contrasts_);
       score_column(std::move(values), j, scores);
     });
-    const Resampling::Tests shifts = resampling_.test(scores.shifts, scores.scales, job);
-    const Resampling::Tests spreads = test_spreads(scores, job);
+    Resampling::Tests shifts = resampling_.test(scores.shifts, scores.scales, job);
+    Resampling::Tests spreads = test_spreads(scores, job);
+    if (!confounder_.empty()) {
+      discount_depth(shifts, scores.shifts, abundances, confounder_, contrasts_);
+      discount_depth(spreads, scores.spreads, abundances, confounder_, contrasts_);
+    }
     const Resampling::Tests pairs = test_pairs(scores.within_levels, std::move(scores.shifts), job);
 
     const auto n_partners = static_cast<double>(std::max<Index>(count - 1, 1));
@@ -214,6 +221,8 @@ class FeatureTests {
   }
 
   const Contrasts& contrasts_;
+  /// As in Normalised.
+  std::vector<double> confounder_;
   Index n_;
   Index p_;
   Resampling resampling_;
@@ -282,7 +291,9 @@ Signature find_signature(const DistinctRows& rows, const SignatureOptions& optio
   const Study study = rows.study.with_variances_in(X, job);
   const Contrasts contrasts(study);
   if (contrasts.count() == 0) return result;
-  const FeatureTests tests(X, contrasts, columns, options.seed, job);
+  const FeatureTests tests(X, contrasts, columns,
+                           normalised ? normalised->confounder : std::vector<double>(),
+                           options.seed, job);
   const std::vector<double> p_values = join_tests(tests.p_values());
   const std::vector<double> q_values = to_q_values(p_values);
   const std::vector<double> stability =

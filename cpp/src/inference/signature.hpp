@@ -13,6 +13,9 @@ Signature find_signature(const DistinctRows& rows, const SignatureOptions& optio
 struct Normalised {
   std::vector<double> depths;
   OwnedMatrix X;
+  /// The logarithm of a measure of the depth, if the levels differ in it in a way that may not have
+  /// been undone.
+  std::vector<double> confounder;
 };
 
 /// Nothing if the options or the values say that the rows have no depth.

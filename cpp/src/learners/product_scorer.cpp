@@ -44,6 +44,8 @@ std::vector<double> ProductScorer::attribute(const Comparison& comparison, Job& 
     float shared = 0;
     kernels::active().row_products(comparison.row, 0, 1, comparison.background(b), p, &shared, 0);
     shared /= static_cast<float>(p);
+    // With whole cells exchanged, the mean square moves along a straight line as the products do.
+    if (comparison.exchanges_cells) shared = (squares[count] + squares[b]) / 2;
     for (std::size_t i = 0; i < kPlaces.size(); ++i) {
       const auto t = static_cast<float>(kPlaces[i]);
       for (Index r = 0; r < n; ++r)
@@ -57,7 +59,7 @@ std::vector<double> ProductScorer::attribute(const Comparison& comparison, Job& 
         }
       }
       of_background.col(b) += 2 * slopes.col(n);
-      of_way.col(b) += 2 * t * slopes.col(n);
+      of_way.col(b) += (comparison.exchanges_cells ? 1 : 2 * t) * slopes.col(n);
     }
   }
   std::vector<double> parts(p * n_outputs);

@@ -77,6 +77,8 @@ struct Comparison {
   Index n_features;
   /// Only for a scorer that reads products.
   const ReferenceFeatures* reference;
+  /// Whether a background becomes the row a cell at a time, as for Shapley values, or by sliding.
+  bool exchanges_cells = false;
 };
 
 /// What a scorer's record is checked against.

@@ -26,9 +26,10 @@ class EnsembleModel : public Model {
     OwnedMatrix read;
     if (!panel.empty()) rows.X = (read = OwnedMatrix::of_columns(rows.X, panel)).view();
     if (depth) rows.X = (read = depth->divide(rows.X, job)).view();
-    const auto rounded = stack.reference && !depth
-                             ? without_jitter(rows.X, stack.reference->rows.view(), job)
-                             : std::nullopt;
+    const bool are_whole = reads_whole_numbers_.get_without_waiting([&] {
+      return stack.reference && !depth && holds_whole_numbers(stack.reference->rows.view());
+    });
+    const auto rounded = are_whole ? round_shaken_rows(rows.X, job) : std::nullopt;
     if (rounded) rows.X = rounded->view();
     return use(rows);
   }
@@ -46,6 +47,7 @@ class EnsembleModel : public Model {
   /// As predict_proba, for rows of the stack's own columns.
   void probabilities(const CheckedRows& rows, double* proba, Job& job) const;
 
+  Once<bool> reads_whole_numbers_;
   Once<Predictor> predictor_;
   Once<GapFiller> gap_filler_;
   Once<Explainer> explainer_;

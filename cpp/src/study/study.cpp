@@ -22,7 +22,6 @@ Rows numbered(std::span<const std::int32_t> names) {
 /// A row and its copies go to the one of their groups that has most rows of its own. Two subjects
 /// that share a row are one, but two batches may well share a control sample.
 Rows groups_with_copies(const Study& study, const Rows& originals) {
-  constexpr Index kRowsOfBatch = 8;
   const Index n = study.n_rows();
   std::vector<bool> is_shared(n);
   for (Index row = 0; row < n; ++row) {

@@ -11,6 +11,9 @@
 
 namespace rpensemble::detail {
 
+/// A group of so many rows looks like a batch, and not like a subject.
+constexpr Index kRowsOfBatch = 8;
+
 /// What outcomes can be permuted between. A group with one level is one unit. The units of a group
 /// with several are its rows, or its rows of each level together if those are replicates.
 struct Units {

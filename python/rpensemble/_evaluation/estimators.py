@@ -25,8 +25,8 @@ def require_probabilities(estimator: Any, *, is_fitted: bool) -> None:
     """A wrapper may know only after its fit whether it has them."""
     if isinstance(estimator, type):
         raise ValueError(f"evaluate needs an instance, not a class. Pass {estimator.__name__}().")
-    has_them = hasattr(estimator if is_fitted else type(estimator), "predict_proba")
-    if not (has_them or hasattr(estimator, "predict_proba")):
+    may_get_them = not is_fitted and hasattr(type(estimator), "predict_proba")
+    if not (may_get_them or hasattr(estimator, "predict_proba")):
         raise ValueError(
             f"evaluate needs a classifier that gives probabilities, but {estimator!r} is none: it "
             "has no predict_proba to call. Wrap a classifier without them in "

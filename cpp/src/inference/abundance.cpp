@@ -1,0 +1,169 @@
+#include "inference/abundance.hpp"
+
+#include <cmath>
+#include <unsupported/Eigen/SpecialFunctions>
+
+#include "data/depth.hpp"
+
+namespace rpensemble::detail {
+namespace {
+
+/// Columns are of like abundance within a band of at least so many. More bands would follow a trend
+/// no better, and each adds noise.
+constexpr Index kFewestInBand = 20;
+constexpr Index kMostBands = 10;
+constexpr Index kMostColumnsBanded = 2000;
+constexpr double kLeastPrevalence = 0.9;
+
+Index count_bands(Index n_columns) {
+  return std::clamp<Index>(n_columns / kFewestInBand, 1, kMostBands);
+}
+
+/// The mean square of the z-scores, apart from those that stand out as true findings.
+double find_inflation(const std::vector<double>& p_values) {
+  // Of the chi-squared distribution with one degree of freedom: its median, and its mean up to 7.
+  constexpr double kMedian = 0.4549;
+  constexpr double kBound = 7;
+  constexpr double kBoundedMean = 0.936;
+  auto squares = collect(p_values, [](double p) {
+    return std::pow(Eigen::numext::ndtri(std::clamp(p, 1e-100, 1.0) / 2), 2);
+  });
+  double inflation = std::max(median(squares) / kMedian, 1.0);
+  for (int round = 0; round < 3; ++round) {
+    const auto is_idle = (as_array(squares) < kBound * inflation).cast<double>().eval();
+    inflation = std::max((is_idle * as_array(squares)).sum() / is_idle.sum() / kBoundedMean, 1.0);
+  }
+  return inflation;
+}
+
+/// A column's contrasts between the levels, and what they leave of it.
+struct Parts {
+  Parts(std::span<const double> by_row, const Contrasts& contrasts)
+      : within(contrasts.terms(by_row)), between(contrasts.basis().transpose() * within) {
+    within -= contrasts.basis() * between;
+  }
+
+  Eigen::VectorXd within;
+  Eigen::VectorXd between;
+};
+
+/// The share of a column's contrasts that its slope in the depth accounts for. The slope is that
+/// within the levels, less half its standard error. Without that allowance, chance slopes cost
+/// more true findings than they save false ones.
+double share_from_depth(const Parts& column, const Parts& depth) {
+  const double spread = depth.within.squaredNorm() + 1e-300;
+  const double slope = column.within.dot(depth.within) / spread;
+  const double error = std::sqrt(
+      ratio((column.within - slope * depth.within).squaredNorm(), depth.within.size()) / spread);
+  const double sure = std::copysign(std::max(std::abs(slope) - error / 2, 0.0), slope);
+  return std::clamp(
+      sure * depth.between.dot(column.between) / (column.between.squaredNorm() + 1e-300), 0.0, 1.0);
+}
+
+}  // namespace
+
+Abundance::Abundance(std::span<const double> cells) {
+  const auto values = as_array(cells);
+  const Index n_known = std::max<Index>((!values.isNaN()).count(), 1);
+  prevalence = ratio((values > 0).count(), values.size());
+  size = std::pow(ratio((values > 0).select(values, 0).sqrt().sum(), n_known), 2);
+}
+
+std::vector<double> depths_from_idle_pools(const RowMatrix& ratios, const Contrasts& contrasts,
+                                           Job& job) {
+  const auto cost = 20.0 * static_cast<double>(ratios.size());
+  Rows idle = numbers_below(ratios.cols());
+  std::vector<double> depths(ratios.rows());
+  for (int round = 0;; ++round) {
+    job.for_each(ratios.rows(), cost, [&](Index row, Index) {
+      auto own = collect(idle, [&](Index pool) { return ratios(row, pool); });
+      depths[row] = Depth::middle(own);
+    });
+    if (round == 4) return depths;
+    std::vector<double> p_values(ratios.cols());
+    job.for_each(ratios.cols(), cost, [&](Index pool, Index) {
+      // In roots, as the depths are.
+      const Eigen::ArrayXd roots = (ratios.col(pool).array() / as_array(depths)).sqrt();
+      const Eigen::ArrayXd bounded = (roots > 3).select(3, roots);
+      p_values[pool] =
+          f_test(contrasts.fit(std::span(bounded.data(), depths.size())), contrasts.count());
+    });
+    std::vector<double> sorted = p_values;
+    const double least = std::min(0.05, median(sorted));
+    idle = numbers_where(ratios.cols(), [&](Index pool) { return p_values[pool] >= least; });
+  }
+}
+
+OwnedMatrix divide_by_abundance(const OwnedMatrix& table, const Rows& exempt,
+                                const Contrasts& contrasts, Job& job) {
+  const MatrixView X = table.view();
+  std::vector<Abundance> abundances(X.n_columns);
+  for_each_column(X, numbers_below(X.n_columns), job, [&](Index j, const Column& column) {
+    abundances[j] = Abundance(all_cells(column, X.n_rows));
+  });
+  Rows order = numbers_where(X.n_columns, [&](Index j) {
+    return abundances[j].prevalence >= kLeastPrevalence && !std::ranges::binary_search(exempt, j);
+  });
+  const Index n_bands = count_bands(std::ssize(order));
+  if (n_bands == 1) return table;
+  const auto log_size = [&](Index j) { return std::log(abundances[j].size); };
+  std::ranges::stable_sort(order, {}, log_size);
+  order = collect(evenly_below(std::ssize(order), kMostColumnsBanded),
+                  [&](Index i) { return order[i]; });
+
+  std::vector<double> centres;
+  RowMatrix log_depths(X.n_rows, n_bands);
+  for (Index band = 0; band < n_bands; ++band) {
+    const Rows columns(order.begin() + band * std::ssize(order) / n_bands,
+                       order.begin() + (band + 1) * std::ssize(order) / n_bands);
+    const auto cell = [&](Index row, Index i) {
+      return std::max(X.at(row, columns[i]), 0.0) / abundances[columns[i]].size;
+    };
+    const RowMatrix ratios = RowMatrix::NullaryExpr(X.n_rows, std::ssize(columns), cell);
+    log_depths.col(band) = as_array(depths_from_idle_pools(ratios, contrasts, job)).log();
+    centres.push_back(log_size(columns[columns.size() / 2]));
+  }
+  // A column's place among the bands, up to half a band past either end.
+  const auto places = collect(numbers_below(X.n_columns), [&](Index j) {
+    const Index band = std::upper_bound(&centres[1], &centres.back(), log_size(j)) - &centres[1];
+    const double way = (log_size(j) - centres[band]) / (centres[band + 1] - centres[band] + 1e-9);
+    return std::pair(band, std::clamp(way, -0.5, 1.5));
+  });
+  const auto divide = [&](Index row, std::span<double> cells) {
+    for (Index i = 0; i < std::ssize(cells); ++i) {
+      const auto [band, way] = places[column_of(X, row, i)];
+      cells[i] *= std::exp(-std::lerp(log_depths(row, band), log_depths(row, band + 1), way));
+    }
+  };
+  return OwnedMatrix::edited(X, exempt, divide, job);
+}
+
+void discount_depth(Resampling::Tests& tests, std::span<const float> columns,
+                    const std::vector<Abundance>& abundances, const std::vector<double>& log_depths,
+                    const Contrasts& contrasts) {
+  const Index p = std::ssize(abundances);
+  Rows order = numbers_below(p);
+  std::ranges::stable_sort(order, [&](Index a, Index b) { return abundances[a] < abundances[b]; });
+  // Each window is two steps wide, and a column gets the larger inflation of the two around it.
+  const Index n_steps = std::max<Index>(count_bands(p), 2);
+  std::vector<double> inflations(p, 1);
+  for (Index step = 0; step + 1 < n_steps; ++step) {
+    const std::span window(order.begin() + step * p / n_steps,
+                           order.begin() + (step + 2) * p / n_steps);
+    const double inflation =
+        find_inflation(collect(window, [&](Index j) { return tests.p_values[j]; }));
+    for (const Index j : window) inflations[j] = std::max(inflations[j], inflation);
+  }
+  const Index n = std::ssize(log_depths);
+  const Parts depth(log_depths, contrasts);
+  for (Index j = 0; j < p; ++j) {
+    const std::vector<double> column(&columns[j * n], &columns[j * n] + n);
+    const double left = 1 - share_from_depth(Parts(column, contrasts), depth);
+    inflations[j] /= left * left + 1e-6;
+    tests.p_values[j] = std::pow(tests.p_values[j], 1 / inflations[j]);
+    Eigen::ArrayXf::Map(&tests.on_halves[j * Resampling::kHalfSamples], Resampling::kHalfSamples) /=
+        static_cast<float>(inflations[j]);
+  }
+}
+
+}  // namespace rpensemble::detail
