@@ -1,6 +1,8 @@
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_path(CEREAL_INCLUDE_DIR cereal/cereal.hpp REQUIRED)  # its package file does not cross-compile
-find_package(OpenMP REQUIRED COMPONENTS CXX)
+if(RPENSEMBLE_OPENMP)
+  find_package(OpenMP COMPONENTS CXX)
+endif()
 
 # What the library, its kernels and the tests of its internals are compiled with.
 add_library(rpensemble_internal INTERFACE)
@@ -14,7 +16,7 @@ target_compile_definitions(rpensemble_internal INTERFACE
   RPENSEMBLE_VERSION="${PROJECT_VERSION}"
   RPENSEMBLE_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
 target_compile_options(rpensemble_internal INTERFACE
-  -fno-math-errno -fno-trapping-math -ffp-contract=off
+  -fno-math-errno -fno-trapping-math -ffp-contract=off -fopenmp-simd
   -Wall -Wextra -Wno-missing-field-initializers
   # GCC 12 reports its own intrinsics and Eigen's.
   $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized -Wno-uninitialized>)
@@ -34,7 +36,15 @@ endforeach()
 target_compile_features(rpensemble INTERFACE cxx_std_17)
 target_include_directories(rpensemble PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
-target_link_libraries(rpensemble PRIVATE OpenMP::OpenMP_CXX $<BUILD_INTERFACE:rpensemble_internal>)
+if(OpenMP_CXX_FOUND)
+  set(thread_package "OpenMP COMPONENTS CXX")
+  target_link_libraries(rpensemble PRIVATE OpenMP::OpenMP_CXX)
+else()
+  set(thread_package Threads)
+  find_package(Threads REQUIRED)
+  target_link_libraries(rpensemble PRIVATE Threads::Threads)
+endif()
+target_link_libraries(rpensemble PRIVATE $<BUILD_INTERFACE:rpensemble_internal>)
 
 function(add_kernels isa)
   add_library(rpensemble_${isa} OBJECT src/kernels/table.cpp)
@@ -55,8 +65,10 @@ endif()
 
 include(CMakePackageConfigHelpers)
 write_basic_package_version_file(rpensembleConfigVersion.cmake COMPATIBILITY SameMajorVersion)
+configure_file(cmake/rpensembleConfig.cmake.in rpensembleConfig.cmake @ONLY)
 install(TARGETS rpensemble EXPORT rpensembleTargets ARCHIVE DESTINATION lib)
 install(DIRECTORY include/ DESTINATION include)
 install(EXPORT rpensembleTargets NAMESPACE rpensemble:: DESTINATION lib/cmake/rpensemble)
-install(FILES cmake/rpensembleConfig.cmake ${CMAKE_CURRENT_BINARY_DIR}/rpensembleConfigVersion.cmake
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/rpensembleConfig.cmake
+              ${CMAKE_CURRENT_BINARY_DIR}/rpensembleConfigVersion.cmake
         DESTINATION lib/cmake/rpensemble)

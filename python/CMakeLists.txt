@@ -5,11 +5,12 @@ add_compile_options("SHELL:-include cstdio")
 nanobind_add_module(_core STABLE_ABI NB_STATIC ${sources})
 set_target_properties(_core PROPERTIES UNITY_BUILD ON)
 target_link_libraries(_core PRIVATE rpensemble)
-install(TARGETS _core LIBRARY DESTINATION .)
+install(TARGETS _core LIBRARY DESTINATION . COMPONENT module)
 
-# Stubs are made by importing the module. On Windows it finds OpenMP only in the repaired wheel.
-if(NOT WIN32)
+# Stubs are made by importing the module, so a build for another system is given them.
+if(NOT RPENSEMBLE_STUB)
+  set(RPENSEMBLE_STUB ${CMAKE_CURRENT_BINARY_DIR}/_core.pyi)
   nanobind_add_stub(_core_stub MODULE _core OUTPUT _core.pyi
                     PYTHON_PATH $<TARGET_FILE_DIR:_core> DEPENDS _core)
-  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/_core.pyi DESTINATION .)
 endif()
+install(FILES ${RPENSEMBLE_STUB} DESTINATION . COMPONENT module)

@@ -59,9 +59,10 @@ void translate_file_error(const std::exception_ptr& pointer, void* /*payload*/) 
     std::rethrow_exception(pointer);
   } catch (const std::filesystem::filesystem_error& error) {
     // OSError picks its subclass, such as FileNotFoundError, from the number.
+    // Unlike Windows' own codes, the portable one has a message that is always ASCII.
+    const std::error_condition cause = error.code().default_error_condition();
     const nb::tuple arguments =
-        nb::make_tuple(error.code().default_error_condition().value(), error.code().message(),
-                       nb::str(nb::cast(error.path1())));
+        nb::make_tuple(cause.value(), cause.message(), nb::str(nb::cast(error.path1())));
     PyErr_SetObject(PyExc_OSError, arguments.ptr());
   }
 }
@@ -150,6 +151,7 @@ void bind_common(nb::module_& module) {
   nb::register_exception_translator(translate_file_error);
   bind_data(module);
   bind_classifier(module);
+  module.def("limit_threads", limit_threads);
   module.def("build_info", [] {
     const BuildInfo info = build_info();
     nb::dict result;
@@ -159,6 +161,7 @@ void bind_common(nb::module_& module) {
     result["simd_available"] = info.simd_available;
     result["lanes"] = info.lanes;
     result["n_threads"] = info.n_threads;
+    result["threads"] = info.threads;
     return result;
   });
 }

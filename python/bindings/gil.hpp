@@ -4,10 +4,7 @@
 
 #include <nanobind/nanobind.h>
 
-#include <chrono>
-#include <exception>
 #include <memory>
-#include <thread>
 #include <utility>
 
 namespace rpensemble::bindings {
@@ -17,31 +14,9 @@ namespace nb = nanobind;
 /// This thread's state while it has released the GIL, and otherwise null.
 inline thread_local PyThreadState* released_state = nullptr;
 
-/// Python ends a daemon thread that asks for the GIL during shutdown, by unwinding its stack. That
-/// aborts the process at the first destructor or parallel region, so the thread is stopped here
-/// instead, until the process exits.
-struct StayAtShutdown {
-  StayAtShutdown() = default;
-  StayAtShutdown(const StayAtShutdown&) = delete;
-  StayAtShutdown& operator=(const StayAtShutdown&) = delete;
-  ~StayAtShutdown() {
-    while (!survived && std::uncaught_exceptions() == n_exceptions) {
-      std::this_thread::sleep_for(std::chrono::hours(1));
-    }
-  }
-
-  bool survived = false;
-  /// Unlike an exception, that unwinding is not counted.
-  int n_exceptions = std::uncaught_exceptions();
-};
-
 inline void release_gil() { released_state = PyEval_SaveThread(); }
 
-inline void restore_gil() {
-  StayAtShutdown guard;
-  PyEval_RestoreThread(std::exchange(released_state, nullptr));
-  guard.survived = true;
-}
+inline void restore_gil() { PyEval_RestoreThread(std::exchange(released_state, nullptr)); }
 
 struct Unlocked {
   Unlocked() { release_gil(); }
@@ -63,10 +38,7 @@ auto with_gil(const Call& call) {
   restore_gil();
   const std::unique_ptr<const Call, void (*)(const Call*)> release(
       &call, [](const Call*) { release_gil(); });
-  StayAtShutdown guard;
-  auto result = call();
-  guard.survived = true;
-  return result;
+  return call();
 }
 
 /// A Python object that the library may copy and drop without the GIL.

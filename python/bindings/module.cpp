@@ -1,5 +1,8 @@
 #include "convert.hpp"
 
+/// threadpoolctl knows this module by it.
+extern "C" NB_EXPORT void rpensemble_module() {}
+
 NB_MODULE(_core, module) {
   using namespace rpensemble::bindings;
   // Estimators that live until exit are no leak.

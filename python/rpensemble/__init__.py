@@ -3,7 +3,7 @@
 from importlib import import_module
 from types import ModuleType
 
-from . import datasets
+from . import _threads, datasets
 from ._audit import StudyWarning
 from ._auto_projection import AutoProjectionClassifier
 from ._core import ModelFileError
@@ -18,6 +18,7 @@ from ._signature import SignatureSelector
 from ._weighted_neighbors import WeightedNeighborsClassifier
 
 __version__: str = build_info()["version"]
+_threads.register()
 
 __all__ = [
     "AutoProjectionClassifier",

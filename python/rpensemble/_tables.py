@@ -11,7 +11,7 @@ from scipy import sparse
 from sklearn.utils import _safe_indexing, indexable
 from sklearn.utils.validation import check_array
 
-from . import _core
+from . import _core, _reticulate
 
 FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
 _TIMES = (datetime.date, datetime.time, datetime.timedelta, np.datetime64, np.timedelta64)
@@ -91,6 +91,8 @@ def to_matrix(X: Any, *, takes_sparse: bool = True) -> Any:
             raise _refuse_times(names[0])
         if X.dtype.kind in "OUST":
             X = _to_floats(X, names)
+        if _reticulate.is_called_from_r() and not sparse.issparse(X):
+            X = _reticulate.with_gaps(X)
     return check_array(
         X, accept_sparse=takes_sparse and "csr", dtype=list(FLOATS), ensure_all_finite=False
     )

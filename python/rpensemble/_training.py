@@ -9,7 +9,7 @@ from scipy import sparse
 from sklearn.utils import check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
-from . import _core
+from . import _core, _reticulate
 from ._audit import notes_on_order
 from ._tables import is_missing, names_of, to_matrix, view
 
@@ -34,6 +34,11 @@ def _as_column(name: str, values: Any) -> NDArray[Any]:
         raise ValueError(
             f"{name} contains NaN, infinity or a missing value, first in row {missing.argmax()}. "
             "Give every row one, or drop the rows without one."
+        )
+    if _reticulate.is_called_from_r() and (is_na := _reticulate.may_be_missing(column)).any():
+        raise ValueError(
+            f"{name} is NA in row {is_na.argmax() + 1}. Drop the rows without a value. If 'NA' is "
+            "a name, choose another, since R hands over a missing text in the same way."
         )
     if column.dtype != object:
         return column

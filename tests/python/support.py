@@ -8,6 +8,7 @@ import textwrap
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from rpensemble import (
     AutoProjectionClassifier,
@@ -18,6 +19,8 @@ from rpensemble import (
 
 ROOT = Path(__file__).parents[2]
 DATA = ROOT / "tests" / "data"
+
+posix_only = pytest.mark.skipif(os.name != "posix", reason="uses fork, links or file modes")
 
 # Quick, seeded versions of every classifier.
 CLASSIFIERS = {

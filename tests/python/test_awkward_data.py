@@ -9,6 +9,7 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
+from support import posix_only
 
 from rpensemble import AutoProjectionClassifier as Auto
 from rpensemble import RandomProjectionClassifier as Ensemble
@@ -249,6 +250,7 @@ def test_other_columns_of_a_panel_may_hold_anything():
     assert (model.predict(X.assign(**{idle: "not measured"})) == model.predict(X)).all()
 
 
+@posix_only
 def test_a_private_report_stays_private(tmp_path):
     path = tmp_path / "report.html"
     path.touch()

@@ -1,16 +1,17 @@
 import json
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
 from joblib import Parallel, delayed
-from support import blobs, run_python, small_ensemble
+from support import blobs, posix_only, run_python, small_ensemble
 from threadpoolctl import threadpool_limits
 
 from rpensemble import build_info
 
-linux_only = pytest.mark.skipif(sys.platform != "linux", reason="uses fork, affinity or /proc")
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="uses affinity or /proc")
 
 
 @pytest.mark.parametrize(("n", "p"), [(1200, 10), (100, 1500)])
@@ -42,7 +43,7 @@ def test_fits_under_joblib(make, backend):
         assert np.array_equal(model.predict_proba(X), make().fit(X, y).predict_proba(X))
 
 
-@linux_only
+@posix_only
 def test_a_forked_child_can_fit_again():
     output = run_python("""
         import multiprocessing
@@ -55,6 +56,67 @@ def test_a_forked_child_can_fit_again():
             print(pool.map(fit, CLASSIFIERS) == before == [fit(name) for name in CLASSIFIERS])
     """)
     assert output == "True"
+
+
+@posix_only
+def test_any_thread_may_fork_while_others_fit():
+    output = run_python(
+        """
+        import signal, threading
+        from concurrent.futures import ThreadPoolExecutor
+        from support import *
+        from threadpoolctl import threadpool_limits
+        from rpensemble import build_info
+        X, y = blobs(600, 20)
+        def fit():
+            return small_ensemble(n_jobs=2).fit(X, y).predict_proba(X).tobytes()
+        def fork():
+            assert fit() == expected
+            with threadpool_limits(3, "openmp"):
+                limit = build_info()["n_threads"]
+                if (child := os.fork()) == 0:
+                    signal.alarm(60)
+                    os._exit(fit() != expected)
+                assert build_info()["n_threads"] == limit
+            return os.waitpid(child, 0)[1]
+        def keep_fitting():
+            while not done.is_set():
+                assert fit() == expected
+        expected, done = fit(), threading.Event()
+        with ThreadPoolExecutor(1) as pool, ThreadPoolExecutor(1) as other:
+            busy = other.submit(keep_fitting)
+            try:
+                print({own for _ in range(4) for own in (pool.submit(fork).result(), fork())})
+            finally:
+                done.set()
+            busy.result()
+    """,
+        OMP_NUM_THREADS="2",
+    )
+    assert output == "{0}"
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("other", ["sklearn", "torch"])
+def test_fits_take_turns_with_another_openmp(other, order):
+    if find_spec(other) is None:
+        pytest.skip(f"needs {other}")
+    imports = ", ".join([other, "rpensemble"][::order])
+    theirs = {
+        "sklearn": "sklearn.cluster.KMeans(2).fit(X)",
+        "torch": "torch.tensor(X).repeat(200, 1).exp().sum()",
+    }[other]
+    code = f"""
+        import {imports}, sklearn.cluster
+        from support import *
+        X, y = blobs(2000, 20)
+        results = set()
+        for _ in range(3):
+            results.add(small_ensemble().fit(X, y).predict_proba(X).tobytes())
+            {theirs}
+        print(len(results))
+    """
+    assert run_python(code, OMP_NUM_THREADS="2") == "1"
 
 
 @linux_only
@@ -71,7 +133,8 @@ def test_a_forked_child_can_fit_again():
             {},
             0,
             marks=pytest.mark.skipif(
-                "Clang" in build_info()["compiler"], reason="LLVM's OpenMP reads the affinity once"
+                "Clang" in build_info()["compiler"] and build_info()["threads"] == "openmp",
+                reason="LLVM's OpenMP reads the affinity once",
             ),
         ),
     ],
@@ -79,15 +142,23 @@ def test_a_forked_child_can_fit_again():
 def test_thread_limits_are_respected(before_import, before_fit, environment, expected, monkeypatch):
     monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
     code = f"""
-        import os
+        import os, threading
         {before_import}
         from support import *
         from threadpoolctl import threadpool_limits
         X, y = blobs(1000, 50)
         {before_fit}
-        before = len(os.listdir("/proc/self/task"))
-        small_ensemble(n_blocks=200).fit(X, y)
-        print(len(os.listdir("/proc/self/task")) - before)
+        def count_threads():
+            return len(os.listdir("/proc/self/task"))
+        def watch():
+            while not done.wait(0.001):
+                counts.append(count_threads())
+        counts, done = [], threading.Event()
+        threading.Thread(target=watch).start()
+        before = count_threads()
+        small_ensemble(n_blocks=500, block_size=50).fit(X, y)
+        done.set()
+        print(max(counts) - before)
     """
     assert int(run_python(code, **environment)) == expected
 
@@ -97,7 +168,6 @@ def test_the_thread_count_is_read_at_each_call():
         assert build_info()["n_threads"] == 1
 
 
-@linux_only
 def test_ctrl_c_stops_a_fit_that_would_take_hours():
     output = run_python("""
         import signal, threading
@@ -105,7 +175,7 @@ def test_ctrl_c_stops_a_fit_that_would_take_hours():
         X, y = blobs(2000, 100)
         model = small_ensemble().fit(X, y)
         expected = model.predict(X)
-        threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
+        threading.Timer(0.3, signal.raise_signal, [signal.SIGINT]).start()
         try:
             model.set_params(base="knn", n_blocks=10_000, block_size=100_000).fit(X, y)
         except KeyboardInterrupt:

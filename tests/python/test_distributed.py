@@ -131,7 +131,7 @@ def test_an_adaptive_cluster_without_a_worker_starts():
 
 def test_ctrl_c_frees_the_workers(client):
     endless = small_ensemble(base="knn", n_blocks=10_000, block_size=100_000)
-    threading.Timer(1.5, os.kill, (os.getpid(), signal.SIGINT)).start()
+    threading.Timer(1.5, signal.raise_signal, [signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
         distributed.fit(endless, *blobs(400, 30), client)
     assert client.submit(abs, -1).result(timeout=30) == 1

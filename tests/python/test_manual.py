@@ -82,15 +82,19 @@ def test_code_blocks(page, tmp_path):
     run(tmp_path, "build/service")
 
 
-@pytest.mark.manual
-@pytest.mark.parametrize("page", distinct_programs(RELEASED_PAGES + PAGES, "r"), ids=str)
-def test_r_code(page, tmp_path, monkeypatch):
+def run_r(code, tmp_path, monkeypatch):
     monkeypatch.setenv("RETICULATE_PYTHON", sys.executable)
     probe = ["Rscript", "-e", "stopifnot(reticulate::py_numpy_available(TRUE))"]
     if not shutil.which("Rscript") or subprocess.run(probe, capture_output=True).returncode != 0:
         pytest.skip("needs R with a reticulate that supports this NumPy")
-    (tmp_path / "page.R").write_text("".join(blocks(page, "r")))
+    (tmp_path / "page.R").write_text(code)
     run(tmp_path, "Rscript", "page.R")
+
+
+@pytest.mark.manual
+@pytest.mark.parametrize("page", distinct_programs(RELEASED_PAGES + PAGES, "r"), ids=str)
+def test_r_code(page, tmp_path, monkeypatch):
+    run_r("".join(blocks(page, "r")), tmp_path, monkeypatch)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)
@@ -106,6 +110,24 @@ def test_docstring_examples():
     assert sum(result.failed for result in results) == 0
 
 
+@pytest.mark.manual
+@pytest.mark.parametrize("which", ["X", "y", "groups"])
+def test_r_code_keeps_its_missing_values(which, tmp_path, monkeypatch):
+    check = {
+        "X": "X[1, 1] <- NA; stopifnot(identical(fit(X, y), fit(X + 0, y)))",
+        "y": "y[3] <- NA; stopifnot(grepl('y is NA in row 3', try(fit(X, y))))",
+        "groups": "stopifnot(grepl('groups is NA in row 60', try(fit(X, y, c(1:59, NA)))))",
+    }[which]
+    code = """
+        auto <- reticulate::import("rpensemble")$AutoProjectionClassifier
+        fit <- function(X, ...) auto(random_state = 0L)$fit(X, ...)$predict_proba(X)
+        y <- rep(c("a", "b"), 30)
+        X <- matrix(rpois(300, 5), 60) + 3L * (y == "a")
+    """
+    run_r(code + check, tmp_path, monkeypatch)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux's wheels have the C++ library")
 def test_a_model_saved_in_cpp_opens_in_python(tmp_path):
     run(
         tmp_path,

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.model_selection import KFold
-from support import DATA, blobs, small_ensemble
+from support import DATA, blobs, posix_only, small_ensemble
 
 import rpensemble
 from rpensemble import ModelFileError
@@ -131,6 +131,40 @@ def test_other_files_and_paths(saved, tmp_path):
         model.save(tmp_path)
 
 
+@pytest.mark.parametrize("name", ["modèle d'été", "模型 ñ 🧬"])
+def test_paths_in_any_script(name, saved, tmp_path):
+    model, folder = rpensemble.load(saved), tmp_path / name
+    with pytest.raises(FileNotFoundError, match=name):
+        model.save(folder / name)
+    folder.mkdir()
+    with pytest.raises(ValueError, match=f"{name}.* is a folder"):
+        model.save(folder)
+    for path in (folder / name, str(folder / name)):
+        model.save(path)
+        rpensemble.load(path)
+    assert [path.name for path in folder.iterdir()] == [name]
+    assert (folder / name).read_bytes() == saved.read_bytes()
+
+
+@pytest.mark.parametrize("is_read_only", [False, True])
+def test_a_file_in_use_is_replaced_whole_or_left_whole(is_read_only, saved):
+    earlier, model = saved.read_bytes(), small_ensemble().fit(*blobs())
+    saved.chmod(0o444 if is_read_only else 0o644)
+    with saved.open("rb") as reader:
+        if os.name == "nt":
+            with pytest.raises(PermissionError, match=saved.name):
+                model.save(saved)
+            assert saved.read_bytes() == earlier
+        else:
+            model.save(saved)
+        assert reader.read() == earlier
+    assert list(saved.parent.iterdir()) == [saved]
+    saved.chmod(0o644)
+    model.save(saved)
+    assert rpensemble.load(saved).n_blocks_ == 40
+
+
+@posix_only
 def test_saving_keeps_a_private_file_private_and_a_link_a_link(saved, tmp_path):
     saved.chmod(0o600)
     (tmp_path / "link").symlink_to(saved)
@@ -139,6 +173,7 @@ def test_saving_keeps_a_private_file_private_and_a_link_a_link(saved, tmp_path):
     assert rpensemble.load(saved).n_blocks_ == 40
 
 
+@posix_only
 def test_saving_through_a_dangling_link_makes_its_target(saved, tmp_path):
     (tmp_path / "link").symlink_to("absent")
     rpensemble.load(saved).save(tmp_path / "link")

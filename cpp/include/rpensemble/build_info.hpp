@@ -13,7 +13,9 @@ struct BuildInfo {
   /// Those that this build has and this processor runs, narrowest first.
   std::vector<std::string> simd_available;
   int lanes = 0;      ///< projections scored at once
-  int n_threads = 0;  ///< what OpenMP allows now
+  int n_threads = 0;  ///< the default for a call now
+  /// "openmp" or "standard".
+  std::string threads;
 };
 
 BuildInfo build_info();

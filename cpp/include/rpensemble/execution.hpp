@@ -8,7 +8,7 @@ namespace rpensemble {
 
 /// How a call runs. Nothing here changes its result.
 struct Execution {
-  /// 0 takes what OpenMP allows at the time of the call; -1 all processors, -2 all but one.
+  /// 0 takes what OMP_NUM_THREADS or limit_threads allows; -1 all processors, -2 all but one.
   int n_threads = 0;
 
   /// Called on the calling thread about every 50 ms with the share of the work that is done.
@@ -19,5 +19,8 @@ struct Execution {
   /// search_part (distributed.hpp) for every part of it, in any order.
   std::function<std::vector<std::string>(const std::string& request)> remote_search;
 };
+
+/// Sets the default for later calls from this thread. With OpenMP, it is omp_set_num_threads.
+void limit_threads(int n_threads);
 
 }  // namespace rpensemble

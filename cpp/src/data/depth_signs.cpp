@@ -152,9 +152,11 @@ FoundDepth find_depth(const MatrixView& X, std::span<const int> levels, Index mo
 
   std::vector<double> noises;
   double n_harmed = 0;
+  double n_positive_in_row = 0;
   for (const Index j : depth.columns()) {
     const Comparison& column = columns[j];
     if (column.n_pairs == 0) continue;
+    n_positive_in_row += std::sqrt(ratio(column.n_pairs, pairs.size()));
     noises.push_back(column.after / column.n_pairs);
     if (!column.has_zeros && column.n_pairs >= kFewestPairs)
       n_harmed += column.after > kHarmed * column.before ? 1 : 0;
@@ -187,7 +189,7 @@ FoundDepth find_depth(const MatrixView& X, std::span<const int> levels, Index mo
       collect(pairs, [&](auto at) { return unlikeness(depths[at.first], depths[at.second]); });
   // Against what the columns' own noise would leave in a depth.
   const bool varies =
-      median(spreads) > 2.2 * median(noises) / std::sqrt(depth.n_pools()) || have_one_sum(X);
+      median(spreads) > 2.2 * median(noises) / std::sqrt(n_positive_in_row) || have_one_sum(X);
   DepthSign strongest = *sign;
   if (varies && *sign < DepthSign::varying)
     strongest = *sign == DepthSign::skewed ? DepthSign::intensities : DepthSign::varying;

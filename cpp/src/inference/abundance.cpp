@@ -13,14 +13,14 @@ namespace {
 constexpr Index kFewestInBand = 20;
 constexpr Index kMostBands = 10;
 constexpr Index kMostColumnsBanded = 2000;
-constexpr double kLeastPrevalence = 0.9;
+constexpr double kLeastPrevalence = 0.8;
 
 Index count_bands(Index n_columns) {
   return std::clamp<Index>(n_columns / kFewestInBand, 1, kMostBands);
 }
 
 /// The mean square of the z-scores, apart from those that stand out as true findings.
-double find_inflation(const std::vector<double>& p_values) {
+double inflation_of_window(const std::vector<double>& p_values) {
   // Of the chi-squared distribution with one degree of freedom: its median, and its mean up to 7.
   constexpr double kMedian = 0.4549;
   constexpr double kBound = 7;
@@ -47,17 +47,21 @@ struct Parts {
   Eigen::VectorXd between;
 };
 
-/// The share of a column's contrasts that its slope in the depth accounts for. The slope is that
-/// within the levels, less half its standard error. Without that allowance, chance slopes cost
-/// more true findings than they save false ones.
-double share_from_depth(const Parts& column, const Parts& depth) {
+/// How many times too large a column's statistic may be, by its own slope in the depth within the
+/// levels. A clear slope gives the analysis of covariance. A chance one has to cost little power,
+/// so it loses half a standard error, and its variance counts only past two.
+double inflation_from_slope(const Parts& column, const Parts& depth) {
   const double spread = depth.within.squaredNorm() + 1e-300;
   const double slope = column.within.dot(depth.within) / spread;
   const double error = std::sqrt(
       ratio((column.within - slope * depth.within).squaredNorm(), depth.within.size()) / spread);
   const double sure = std::copysign(std::max(std::abs(slope) - error / 2, 0.0), slope);
-  return std::clamp(
-      sure * depth.between.dot(column.between) / (column.between.squaredNorm() + 1e-300), 0.0, 1.0);
+  const double share =
+      sure * depth.between.dot(column.between) / (column.between.squaredNorm() + 1e-300);
+  if (!(share > 0)) return 1;
+  const double clarity = std::max(1 - std::pow(2 * error / slope, 2), 0.0);
+  return (1 + clarity * depth.between.squaredNorm() / spread) /
+         std::pow(std::max(1 - share, 1e-3), 2);
 }
 
 }  // namespace
@@ -138,28 +142,34 @@ OwnedMatrix divide_by_abundance(const OwnedMatrix& table, const Rows& exempt,
   return OwnedMatrix::edited(X, exempt, divide, job);
 }
 
-void discount_depth(Resampling::Tests& tests, std::span<const float> columns,
-                    const std::vector<Abundance>& abundances, const std::vector<double>& log_depths,
-                    const Contrasts& contrasts) {
+Eigen::ArrayXd find_inflations(const Resampling::Tests& tests, std::span<const float> columns,
+                               const std::vector<Abundance>& abundances,
+                               const std::vector<double>& log_depths, const Contrasts& contrasts) {
   const Index p = std::ssize(abundances);
   Rows order = numbers_below(p);
-  std::ranges::stable_sort(order, [&](Index a, Index b) { return abundances[a] < abundances[b]; });
+  std::ranges::stable_sort(order, {},
+                           [&](Index j) { return abundances[j].size * abundances[j].prevalence; });
   // Each window is two steps wide, and a column gets the larger inflation of the two around it.
   const Index n_steps = std::max<Index>(count_bands(p), 2);
-  std::vector<double> inflations(p, 1);
+  Eigen::ArrayXd inflations = Eigen::ArrayXd::Ones(p);
   for (Index step = 0; step + 1 < n_steps; ++step) {
     const std::span window(order.begin() + step * p / n_steps,
                            order.begin() + (step + 2) * p / n_steps);
     const double inflation =
-        find_inflation(collect(window, [&](Index j) { return tests.p_values[j]; }));
+        inflation_of_window(collect(window, [&](Index j) { return tests.p_values[j]; }));
     for (const Index j : window) inflations[j] = std::max(inflations[j], inflation);
   }
   const Index n = std::ssize(log_depths);
   const Parts depth(log_depths, contrasts);
   for (Index j = 0; j < p; ++j) {
     const std::vector<double> column(&columns[j * n], &columns[j * n] + n);
-    const double left = 1 - share_from_depth(Parts(column, contrasts), depth);
-    inflations[j] /= left * left + 1e-6;
+    inflations[j] *= inflation_from_slope(Parts(column, contrasts), depth);
+  }
+  return inflations;
+}
+
+void deflate(Resampling::Tests& tests, const Eigen::ArrayXd& inflations) {
+  for (Index j = 0; j < inflations.size(); ++j) {
     tests.p_values[j] = std::pow(tests.p_values[j], 1 / inflations[j]);
     Eigen::ArrayXf::Map(&tests.on_halves[j * Resampling::kHalfSamples], Resampling::kHalfSamples) /=
         static_cast<float>(inflations[j]);

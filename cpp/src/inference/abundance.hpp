@@ -8,13 +8,9 @@
 
 namespace rpensemble::detail {
 
-/// The faintest columns come first in this order.
 struct Abundance {
   Abundance() = default;
   explicit Abundance(std::span<const double> cells);
-  bool operator<(const Abundance& other) const {
-    return std::pair(prevalence, size) < std::pair(other.prevalence, other.size);
-  }
 
   /// The share of the cells that are positive.
   double prevalence = 0;
@@ -32,11 +28,12 @@ std::vector<double> depths_from_idle_pools(const RowMatrix& ratios, const Contra
 OwnedMatrix divide_by_abundance(const OwnedMatrix& table, const Rows& exempt,
                                 const Contrasts& contrasts, Job& job);
 
-/// Weakens the tests of adjacent columns by as much as depth may have strengthened them. Two things
-/// show that: how each column follows the depth within the levels, and how far those of like
-/// abundance are too strong for chance (genomic control; Devlin and Roeder, 1999).
-void discount_depth(Resampling::Tests& tests, std::span<const float> columns,
-                    const std::vector<Abundance>& abundances, const std::vector<double>& log_depths,
-                    const Contrasts& contrasts);
+/// For the tests of adjacent columns, how many times too large depth may have made each statistic.
+/// Two things show that: how a column follows the depth within the levels, and how far those of
+/// like abundance are too strong for chance (genomic control; Devlin and Roeder, 1999).
+Eigen::ArrayXd find_inflations(const Resampling::Tests& tests, std::span<const float> columns,
+                               const std::vector<Abundance>& abundances,
+                               const std::vector<double>& log_depths, const Contrasts& contrasts);
+void deflate(Resampling::Tests& tests, const Eigen::ArrayXd& inflations);
 
 }  // namespace rpensemble::detail

@@ -166,11 +166,17 @@ class FeatureTests {
     });
     Resampling::Tests shifts = resampling_.test(scores.shifts, scores.scales, job);
     Resampling::Tests spreads = test_spreads(scores, job);
+    Resampling::Tests pairs = test_pairs(scores.within_levels, job);
     if (!confounder_.empty()) {
-      discount_depth(shifts, scores.shifts, abundances, confounder_, contrasts_);
-      discount_depth(spreads, scores.spreads, abundances, confounder_, contrasts_);
+      const auto inflations = [&](const Resampling::Tests& tests, const std::vector<float>& of) {
+        return find_inflations(tests, of, abundances, confounder_, contrasts_);
+      };
+      // A shift shows in the other tests too.
+      const Eigen::ArrayXd of_shifts = inflations(shifts, scores.shifts);
+      deflate(shifts, of_shifts);
+      deflate(spreads, inflations(spreads, scores.spreads).max(of_shifts));
+      deflate(pairs, of_shifts);
     }
-    const Resampling::Tests pairs = test_pairs(scores.within_levels, std::move(scores.shifts), job);
 
     const auto n_partners = static_cast<double>(std::max<Index>(count - 1, 1));
     // In the ranking, a smaller share of the error rate costs about what it does in the tail.
@@ -206,9 +212,8 @@ class FeatureTests {
     return tests;
   }
 
-  /// `products` is room of the same size as the scores.
-  Resampling::Tests test_pairs(const std::vector<float>& scores, std::vector<float> products,
-                               Job& job) const {
+  Resampling::Tests test_pairs(const std::vector<float>& scores, Job& job) const {
+    std::vector<float> products(scores.size());
     const Index count = std::ssize(scores) / n_;
     const Rows partners = find_partners(scores.data(), count, contrasts_.study(), job);
     for (Index j = 0; j < count; ++j) {

@@ -10,7 +10,9 @@
 #include "support/check.hpp"
 
 #ifdef _WIN32
+#define NOMINMAX
 #include <io.h>
+#include <windows.h>
 #else
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -29,7 +31,15 @@ namespace fs = std::filesystem;
 #ifdef _WIN32
 std::FILE* create_new(const fs::path& path) { return _wfopen(path.c_str(), L"wbx"); }
 bool reach_disk(std::FILE* file) { return _commit(_fileno(file)) == 0; }
-void keep_owner(std::FILE* /*file*/, const fs::path& /*earlier*/) {}
+
+void keep_access(std::FILE* /*file*/, const fs::path& path, const fs::path& earlier) {
+  DWORD size = 1 << 16;  // the most that a descriptor takes
+  std::string descriptor(size, '\0');
+  // Some file systems have no lists of who may read.
+  if (GetFileSecurityW(earlier.c_str(), DACL_SECURITY_INFORMATION, descriptor.data(), size, &size))
+    SetFileSecurityW(path.c_str(), DACL_SECURITY_INFORMATION, descriptor.data());
+}
+
 void sync_folder(const fs::path& /*folder*/) {}
 #else
 std::FILE* create_new(const fs::path& path) { return std::fopen(path.c_str(), "wbx"); }
@@ -42,6 +52,11 @@ void keep_owner(std::FILE* file, const fs::path& earlier) {
       fchown(fileno(file), status.st_uid, status.st_gid) == 0)
     return;
   std::ignore = fchown(fileno(file), static_cast<uid_t>(-1), status.st_gid);
+}
+
+void keep_access(std::FILE* file, const fs::path& path, const fs::path& earlier) {
+  keep_owner(file, earlier);
+  fs::permissions(path, fs::status(earlier).permissions());
 }
 
 /// Makes a rename last through a power cut, where the file system can.
@@ -73,23 +88,25 @@ std::string read_file(const fs::path& path, std::uintmax_t most) {
 void replace_file(const fs::path& path, std::string_view bytes) {
   const fs::path target = follow_links(path);
   const fs::file_status earlier = fs::status(target);
-  require(!fs::exists(earlier) || fs::is_regular_file(earlier), path, " is a folder or a device. ",
-          "Give the path of a file.");
+  // Windows' narrow encodings cannot spell every path.
+  const std::u8string name = path.u8string();
+  require(!fs::exists(earlier) || fs::is_regular_file(earlier), '"',
+          std::string(name.begin(), name.end()),
+          "\" is a folder or a device. Give the path of a file.");
   const fs::path temporary = target.parent_path() / text(".rpensemble-", std::random_device()());
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(create_new(temporary), std::fclose);
   if (!file) fail("cannot write", path);
   try {
     // A private file stays private.
-    if (fs::exists(earlier)) {
-      keep_owner(file.get(), target);
-      fs::permissions(temporary, earlier.permissions());
-    }
+    if (fs::exists(earlier)) keep_access(file.get(), temporary, target);
     if (std::fwrite(bytes.data(), 1, bytes.size(), file.get()) != bytes.size() ||
         std::fflush(file.get()) != 0 || !reach_disk(file.get())) {
       fail("cannot write", path);
     }
     file.reset();
-    fs::rename(temporary, target);
+    std::error_code error;
+    fs::rename(temporary, target, error);
+    if (error) throw fs::filesystem_error("cannot replace", path, error);
     sync_folder(target.parent_path());
   } catch (...) {
     file.reset();

@@ -1,7 +1,4 @@
-// The only file that starts threads.
 #include "support/job.hpp"
-
-#include <omp.h>
 
 #include <condition_variable>
 #include <cstdlib>
@@ -12,10 +9,6 @@
 #include "support/buffer.hpp"
 #include "support/cpu_quota.hpp"
 
-#ifndef _WIN32
-#include <pthread.h>
-#endif
-
 namespace rpensemble::detail {
 namespace {
 
@@ -24,24 +17,19 @@ constexpr Index kStepsPerUnit = 10'000;
 // Waking a sleeping thread costs about a third of this.
 constexpr double kNanosecondsPerThread = 100'000;
 
-#ifndef _WIN32
-// A child forked while OpenMP's threads exist hangs in its first parallel region. A soft pause is
-// enough for GCC's runtime, but not for LLVM's.
-[[maybe_unused]] const int kForkGuard =
-    pthread_atfork([] { omp_pause_resource_all(omp_pause_hard); }, nullptr, nullptr);
-#endif
-
 Index resolve_threads(int requested) {
   static const int quota = cpu_quota();
-  const int processors = std::min(omp_get_num_procs(), quota);
+  const int n_usable = count_processors();
+  const int processors = std::min(n_usable, quota);
+  // Far more threads than processors only risks failing to create them, which libgomp makes fatal.
+  const int most = 4 * n_usable;
   if (requested == 0) {
     // OpenMP's own default ignores a change of affinity made after the program started.
     const bool asked_for = std::getenv("OMP_NUM_THREADS") != nullptr;
-    return asked_for ? omp_get_max_threads() : std::min(omp_get_max_threads(), processors);
+    return std::min(allowed_threads(), asked_for ? most : processors);
   }
   if (requested < 0) return std::max(1, processors + 1 + requested);
-  // Far more threads than processors only risks failing to create them, which libgomp makes fatal.
-  return std::min(requested, 4 * omp_get_num_procs());
+  return std::min(requested, most);
 }
 
 }  // namespace
@@ -102,8 +90,8 @@ void Job::for_each(Index n_tasks, Sharing sharing, const std::function<void(Inde
   std::condition_variable finished;
   std::exception_ptr failure;
   // The calling thread alone may report, so it goes on doing so while the others finish.
-  const auto wait_for_team = [&] {
-    const auto all_finished = [&] { return n_finished == omp_get_num_threads() - 1; };
+  const auto wait_for_team = [&](int size) {
+    const auto all_finished = [&] { return n_finished == size - 1; };
     const auto spin_until = Clock::now() + std::chrono::milliseconds(1);
     while (!all_finished() && Clock::now() < spin_until) std::this_thread::yield();
     while (!all_finished()) {
@@ -114,15 +102,13 @@ void Job::for_each(Index n_tasks, Sharing sharing, const std::function<void(Inde
   };
 
   call_->in_parallel = true;
-#pragma omp parallel num_threads(team)
-  {
-    const int thread = omp_get_thread_num();
+  call_->team.run(team, [&](int thread, int size) {
     try {
       for (Index number = next++; number < n_tasks; number = next++) {
         checkpoint();
         task(number, thread);
       }
-      if (thread == 0) wait_for_team();
+      if (thread == 0) wait_for_team(size);
     } catch (...) {
       const std::scoped_lock lock(mutex);
       if (!failure) failure = std::current_exception();
@@ -133,7 +119,7 @@ void Job::for_each(Index n_tasks, Sharing sharing, const std::function<void(Inde
       ++n_finished;
       finished.notify_one();
     }
-  }
+  });
   call_->in_parallel = false;
   if (failure) std::rethrow_exception(failure);
 }

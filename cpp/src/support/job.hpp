@@ -11,6 +11,7 @@
 
 #include "rpensemble/execution.hpp"
 #include "rpensemble/matrix_view.hpp"
+#include "support/team.hpp"
 
 namespace rpensemble::detail {
 
@@ -73,6 +74,7 @@ class Job {
     std::atomic<bool> stopped = false;
     double share_reported = 0;
     const Job* whole = nullptr;
+    Team team;
   };
 
   Job(Job& parent, Index units, Index n_threads);

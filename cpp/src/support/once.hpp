@@ -8,6 +8,8 @@
 #include <mutex>
 #include <typeindex>
 
+#include "support/team.hpp"
+
 namespace rpensemble::detail {
 
 template <class T>
@@ -17,14 +19,16 @@ class Once {
   /// A copy starts empty.
   Once(const Once& /*other*/) {}
   Once& operator=(const Once&) = delete;
+  ~Once() { delete ready_.load(); }
 
   /// Other threads wait for `make`. If it throws, the next call tries again.
   template <class Make>
   const T& get(const Make& make) const {
     if (const T* known = ready_) return *known;
+    // Whoever held the lock at a fork is not in this process.
+    if (n_forks_ != count_forks()) return get_without_waiting(make);
     const std::scoped_lock lock(mutex_);
-    if (!value_) value_.reset(new T(make()));
-    return *(ready_ = value_.get());
+    return get_without_waiting(make);
   }
 
   /// The same without waiting, which nothing could cancel: threads that come together all make it.
@@ -32,14 +36,13 @@ class Once {
   const T& get_without_waiting(const Make& make) const {
     if (const T* known = ready_) return *known;
     std::unique_ptr<T> made(new T(make()));
-    const std::scoped_lock lock(mutex_);
-    if (!value_) value_ = std::move(made);
-    return *(ready_ = value_.get());
+    const T* earlier = nullptr;
+    return *(ready_.compare_exchange_strong(earlier, made.get()) ? made.release() : earlier);
   }
 
  private:
+  int n_forks_ = count_forks();
   mutable std::mutex mutex_;
-  mutable std::unique_ptr<T> value_;
   mutable std::atomic<const T*> ready_ = nullptr;
 };
 

@@ -1,0 +1,8 @@
+// Polars needs this library of Windows 10, which Wine 8 lacks.
+#include <windows.h>
+
+#include <ntsecapi.h>
+
+__declspec(dllexport) BOOL WINAPI ProcessPrng(BYTE* data, SIZE_T size) {
+  return RtlGenRandom(data, (ULONG)size);
+}
