@@ -50,7 +50,9 @@ function(add_kernels isa)
   add_library(rpensemble_${isa} OBJECT src/kernels/table.cpp)
   target_compile_definitions(rpensemble_${isa} PRIVATE
     RPENSEMBLE_ISA="${isa}" RPENSEMBLE_TABLE=${isa}_table)
-  target_compile_options(rpensemble_${isa} PRIVATE -fno-exceptions ${ARGN})
+  target_compile_options(rpensemble_${isa} PRIVATE -fno-exceptions ${ARGN}
+    # The tiles fill the registers exactly. Clang's scheduler would hoist loads and spill the sums.
+    "$<$<CXX_COMPILER_ID:Clang,AppleClang>:SHELL:-mllvm -enable-misched=false>")
   target_link_libraries(rpensemble_${isa} PRIVATE rpensemble_internal)
   target_sources(rpensemble PRIVATE $<TARGET_OBJECTS:rpensemble_${isa}>)
   set_property(GLOBAL APPEND PROPERTY rpensemble_isas ${isa})

@@ -9,34 +9,40 @@ permissions:
   contents: read
 
 jobs:
-  wheels:
-    strategy:
-      fail-fast: false
-      matrix:
-        os: [ubuntu-24.04, ubuntu-24.04-arm, macos-15, windows-2022]
-    runs-on: ${{ matrix.os }}
-    steps:
-      - uses: actions/checkout@v4
-      - name: Install OpenMP
-        if: runner.os == 'macOS'
-        run: brew install libomp
-      - name: Set up Clang, Eigen and cereal
-        if: runner.os == 'Windows'
-        run: vcpkg install eigen3 cereal --triplet x64-windows
-      - uses: ilammy/msvc-dev-cmd@v1
-        if: runner.os == 'Windows'
-      - uses: pypa/cibuildwheel@v4.4.0
-      - uses: actions/upload-artifact@v4
-        with:
-          name: wheels-${{ matrix.os }}
-          path: wheelhouse/*.whl
-
-  sdist:
+  build:
     runs-on: ubuntu-24.04
     steps:
       - uses: actions/checkout@v4
-      - run: pipx run build --sdist
+      - uses: actions/setup-python@v5
+        with:
+          python-version-file: .python-version
+      - uses: mamba-org/setup-micromamba@v2
+      - run: .ci/wheels
       - uses: actions/upload-artifact@v4
         with:
-          name: sdist
-          path: dist/*.tar.gz
+          name: dist
+          path: dist
+
+  test:
+    needs: build
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-24.04, ubuntu-24.04-arm, windows-2025, macos-15, macos-15-intel]
+        python: ["3.14", "3.15"]
+    runs-on: ${{ matrix.os }}
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: ${{ matrix.python }}
+      - uses: actions/download-artifact@v4
+        with:
+          name: dist
+          path: dist
+      - run: pip install --no-index --no-deps --only-binary rpensemble --find-links dist rpensemble
+      - run: pip install "rpensemble[test]"
+      - name: Install torch, for its OpenMP
+        if: matrix.os != 'macos-15-intel' && matrix.python == '3.14'
+        run: pip install torch
+      - run: pytest --quiet -n auto -m "not manual"

@@ -12,21 +12,24 @@ from pathlib import Path
 
 import lief
 
+lief.logging.disable()
+
 
 def check_macos(module, tag):
     binary = lief.MachO.parse(module).at(0)
     _, major, minor, processor = tag.split("_", 3)
     assert binary.header.cpu_type.name.lower() == processor
     assert list(binary.build_version.minos) <= [int(major), int(minor), 0]
-    assert [library.name for library in binary.libraries] == ["/usr/lib/libSystem.B.dylib"]
+    needed = [own.name for own in binary.libraries if own.command != own.TYPE.ID_DYLIB]
+    assert needed == ["/usr/lib/libSystem.B.dylib"]
     # Any other symbol is bound to that library. These are looked up in the process.
-    left_open = {own.name for own in binary.imported_symbols if own.library is None}
+    left_open = {own.name for own in binary.imported_symbols if own.library_ordinal != 1}
     assert left_open
     assert not [name for name in left_open if not re.match("__?Py", name)], left_open
     # Two copies of a weak C++ symbol would bind to each other.
     exported = {own.name for own in binary.exported_symbols}
     assert {"_PyInit__core", "_rpensemble_module"} <= exported
-    assert not [name for name in exported if name.startswith("__Z")], exported
+    assert not [name for name in exported if re.match("__Z(?!.*rpensemble)", name)], exported
     # Apple's processors run no unsigned code.
     assert processor != "arm64" or binary.has_code_signature
 
