@@ -23,13 +23,18 @@ def check_macos(module, tag):
     needed = [own.name for own in binary.libraries if own.command != own.TYPE.ID_DYLIB]
     assert needed == ["/usr/lib/libSystem.B.dylib"]
     # Any other symbol is bound to that library. These are looked up in the process.
-    left_open = {own.name for own in binary.imported_symbols if own.library_ordinal != 1}
-    assert left_open
-    assert not [name for name in left_open if not re.match("__?Py", name)], left_open
-    # Two copies of a weak C++ symbol would bind to each other.
+    left_open = {own.symbol.name for own in binary.bindings if own.library_ordinal != 1}
+    weak = {own.symbol.name for own in binary.bindings if own.binding_class == own.CLASS.WEAK}
+    assert "_PyErr_CheckSignals" in left_open
+    assert not (foreign := [name for name in left_open - weak if not re.match("__?Py", name)]), (
+        foreign
+    )
+    # Two copies of a C++ symbol would bind to each other.
     exported = {own.name for own in binary.exported_symbols}
     assert {"_PyInit__core", "_rpensemble_module"} <= exported
-    assert not [name for name in exported if re.match("__Z(?!.*rpensemble)", name)], exported
+    assert not (
+        shared := [name for name in exported | weak if re.match("__Z(?!.*rpensemble)", name)]
+    ), shared
     # Apple's processors run no unsigned code.
     assert processor != "arm64" or binary.has_code_signature
 
