@@ -32,9 +32,7 @@ def check_macos(module, tag):
     # Two copies of a C++ symbol would bind to each other.
     exported = {own.name for own in binary.exported_symbols}
     assert {"_PyInit__core", "_rpensemble_module"} <= exported
-    assert not (
-        shared := [name for name in exported | weak if re.match("__Z(?!.*rpensemble)", name)]
-    ), shared
+    assert not any(re.match("__Z(?!.*rpensemble)", name) for name in exported | weak), exported
     # Apple's processors run no unsigned code.
     assert processor != "arm64" or binary.has_code_signature
 
@@ -59,6 +57,7 @@ def check(path):
     elif tag.startswith("win"):
         check_windows(module)
     else:
+        assert int(tag.split("_")[2]) <= 28, "It needs too new a glibc."
         assert "rpensemble/lib/librpensemble.a" in names
 
 
