@@ -54,16 +54,18 @@ void make_execution(Execution* self, int n_threads, const nb::object& progress,
   };
 }
 
-void translate_file_error(const std::exception_ptr& pointer, void* /*payload*/) {
+template <class Call>
+auto using_file(const std::filesystem::path& path, const Call& call) {
   try {
-    std::rethrow_exception(pointer);
+    return without_gil(call);
   } catch (const std::filesystem::filesystem_error& error) {
     // OSError picks its subclass, such as FileNotFoundError, from the number.
     // Unlike Windows' own codes, the portable one has a message that is always ASCII.
     const std::error_condition cause = error.code().default_error_condition();
     const nb::tuple arguments =
-        nb::make_tuple(cause.value(), cause.message(), nb::str(nb::cast(error.path1())));
+        nb::make_tuple(cause.value(), cause.message(), nb::str(nb::cast(path)));
     PyErr_SetObject(PyExc_OSError, arguments.ptr());
+    throw nb::python_error();
   }
 }
 
@@ -120,7 +122,9 @@ void bind_classifier(nb::module_& module) {
       .def("predict", as_array(&Classifier::predict))
       .def("save",
            [](const Classifier& self, const std::filesystem::path& path,
-              const std::string& annotation) { without_gil([&] { self.save(path, annotation); }); })
+              const std::string& annotation) {
+             using_file(path, [&] { self.save(path, annotation); });
+           })
       .def("serialize", [](const Classifier& self) {
         return to_bytes(without_gil([&] { return self.serialize(); }));
       });
@@ -130,7 +134,7 @@ void bind_classifier(nb::module_& module) {
   });
   module.def("load", [](const std::filesystem::path& path) {
     std::string annotation;
-    const Classifier model = without_gil([&] { return load(path, &annotation); });
+    const Classifier model = using_file(path, [&] { return load(path, &annotation); });
     return std::pair(model, to_bytes(annotation));
   });
   nb::class_<Worker>(module, "Worker")
@@ -148,7 +152,6 @@ void bind_classifier(nb::module_& module) {
 
 void bind_common(nb::module_& module) {
   const nb::exception<ModelFileError> error(module, "ModelFileError", PyExc_ValueError);
-  nb::register_exception_translator(translate_file_error);
   bind_data(module);
   bind_classifier(module);
   module.def("limit_threads", limit_threads);

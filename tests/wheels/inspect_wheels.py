@@ -26,9 +26,7 @@ def check_macos(module, tag):
     left_open = {own.symbol.name for own in binary.bindings if own.library_ordinal != 1}
     weak = {own.symbol.name for own in binary.bindings if own.binding_class == own.CLASS.WEAK}
     assert "_PyErr_CheckSignals" in left_open
-    assert not (foreign := [name for name in left_open - weak if not re.match("__?Py", name)]), (
-        foreign
-    )
+    assert all(re.match("__?Py", name) for name in left_open - weak), left_open
     # Two copies of a C++ symbol would bind to each other.
     exported = {own.name for own in binary.exported_symbols}
     assert {"_PyInit__core", "_rpensemble_module"} <= exported

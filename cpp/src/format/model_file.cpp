@@ -70,7 +70,7 @@ Record from_file_bytes(std::string_view bytes) {
 
 Record read_model_file(const std::filesystem::path& path) {
   // The header goes first, so that a large file of another kind is refused unread.
-  check_header(read_file(path, kHeaderSize), std::filesystem::file_size(path));
+  check_header(read_file(path, kHeaderSize), size_of_file(path));
   return from_file_bytes(read_file(path));
 }
 

@@ -48,20 +48,39 @@ struct Parts {
 };
 
 /// How many times too large a column's statistic may be, by its own slope in the depth within the
-/// levels. A clear slope gives the analysis of covariance. A chance one has to cost little power,
-/// so it loses half a standard error, and its variance counts only past two.
-double inflation_from_slope(const Parts& column, const Parts& depth) {
+/// levels. A slope that is trusted in full gives the analysis of covariance. It is trusted as far
+/// as it is clear itself, or as its neighbours' statistics have an excess of variance to explain.
+double inflation_from_slope(const Parts& column, const Parts& depth, double excess) {
   const double spread = depth.within.squaredNorm() + 1e-300;
   const double slope = column.within.dot(depth.within) / spread;
   const double error = std::sqrt(
       ratio((column.within - slope * depth.within).squaredNorm(), depth.within.size()) / spread);
-  const double sure = std::copysign(std::max(std::abs(slope) - error / 2, 0.0), slope);
+  // What adjusting adds to the variance of a contrast.
+  const double cost = depth.between.squaredNorm() / spread;
+  const double trust = excess / (excess + cost + 1e-300);
   const double share =
-      sure * depth.between.dot(column.between) / (column.between.squaredNorm() + 1e-300);
-  if (!(share > 0)) return 1;
-  const double clarity = std::max(1 - std::pow(2 * error / slope, 2), 0.0);
-  return (1 + clarity * depth.between.squaredNorm() / spread) /
-         std::pow(std::max(1 - share, 1e-3), 2);
+      slope * depth.between.dot(column.between) / (column.between.squaredNorm() + 1e-300);
+  if (!(share > 0)) return 1 + trust * cost;
+  // A chance slope has to cost little power, so it loses half a standard error, and its variance
+  // counts only past two.
+  const double left = 1 - share * std::max(trust, 1 - error / 2 / std::abs(slope));
+  const double clarity = std::max(trust, 1 - std::pow(2 * error / slope, 2));
+  return (1 + clarity * cost) / std::pow(std::max(left, 1e-3), 2);
+}
+
+/// For each column, the larger inflation of the two windows of like abundance around it.
+Eigen::ArrayXd inflations_by_abundance(const Eigen::ArrayXd& p_values, const Rows& order) {
+  const Index p = p_values.size();
+  const Index n_steps = std::max<Index>(count_bands(p), 2);
+  Eigen::ArrayXd inflations = Eigen::ArrayXd::Ones(p);
+  for (Index step = 0; step + 1 < n_steps; ++step) {
+    const std::span window(order.begin() + step * p / n_steps,
+                           order.begin() + (step + 2) * p / n_steps);
+    const double inflation =
+        inflation_of_window(collect(window, [&](Index j) { return p_values[j]; }));
+    for (const Index j : window) inflations[j] = std::max(inflations[j], inflation);
+  }
+  return inflations;
 }
 
 }  // namespace
@@ -144,27 +163,21 @@ OwnedMatrix divide_by_abundance(const OwnedMatrix& table, const Rows& exempt,
 
 Eigen::ArrayXd find_inflations(const Resampling::Tests& tests, std::span<const float> columns,
                                const std::vector<Abundance>& abundances,
-                               const std::vector<double>& log_depths, const Contrasts& contrasts) {
+                               const Confounder& confounder, const Contrasts& contrasts, Job& job) {
   const Index p = std::ssize(abundances);
   Rows order = numbers_below(p);
   std::ranges::stable_sort(order, {},
                            [&](Index j) { return abundances[j].size * abundances[j].prevalence; });
-  // Each window is two steps wide, and a column gets the larger inflation of the two around it.
-  const Index n_steps = std::max<Index>(count_bands(p), 2);
-  Eigen::ArrayXd inflations = Eigen::ArrayXd::Ones(p);
-  for (Index step = 0; step + 1 < n_steps; ++step) {
-    const std::span window(order.begin() + step * p / n_steps,
-                           order.begin() + (step + 2) * p / n_steps);
-    const double inflation =
-        inflation_of_window(collect(window, [&](Index j) { return tests.p_values[j]; }));
-    for (const Index j : window) inflations[j] = std::max(inflations[j], inflation);
-  }
-  const Index n = std::ssize(log_depths);
-  const Parts depth(log_depths, contrasts);
-  for (Index j = 0; j < p; ++j) {
+  const Eigen::ArrayXd p_values = as_array(tests.p_values);
+  Eigen::ArrayXd inflations = inflations_by_abundance(p_values, order);
+  const Index n = std::ssize(confounder.log_depths);
+  const Parts depth(confounder.log_depths, contrasts);
+  job.for_each(p, 10.0 * static_cast<double>(n * p), [&](Index j, Index) {
     const std::vector<double> column(&columns[j * n], &columns[j * n] + n);
-    inflations[j] *= inflation_from_slope(Parts(column, contrasts), depth);
-  }
+    inflations[j] = inflation_from_slope(Parts(column, contrasts), depth, inflations[j] - 1);
+  });
+  if (confounder.is_clear)
+    inflations *= inflations_by_abundance(p_values.pow(1 / inflations), order);
   return inflations;
 }
 

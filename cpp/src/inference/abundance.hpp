@@ -8,6 +8,14 @@
 
 namespace rpensemble::detail {
 
+/// What is left to fear of the depth once the rows are normalised.
+struct Confounder {
+  /// Or the logarithms of how much the rows detect. Empty if there is nothing to fear.
+  std::vector<double> log_depths;
+  /// Whether the levels differ in those by more than chance.
+  bool is_clear = false;
+};
+
 struct Abundance {
   Abundance() = default;
   explicit Abundance(std::span<const double> cells);
@@ -33,7 +41,7 @@ OwnedMatrix divide_by_abundance(const OwnedMatrix& table, const Rows& exempt,
 /// like abundance are too strong for chance (genomic control; Devlin and Roeder, 1999).
 Eigen::ArrayXd find_inflations(const Resampling::Tests& tests, std::span<const float> columns,
                                const std::vector<Abundance>& abundances,
-                               const std::vector<double>& log_depths, const Contrasts& contrasts);
+                               const Confounder& confounder, const Contrasts& contrasts, Job& job);
 void deflate(Resampling::Tests& tests, const Eigen::ArrayXd& inflations);
 
 }  // namespace rpensemble::detail

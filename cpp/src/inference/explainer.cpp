@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "stack/importances.hpp"
+#include "support/random.hpp"
 
 namespace rpensemble::detail {
 namespace {
@@ -35,6 +36,29 @@ void add_up(Table& parts, const Totals& totals) {
     const double size = parts.col(k).abs().sum();
     if (size > 0) parts.col(k) += parts.col(k).abs() / size * (totals(k) - parts.col(k).sum());
   }
+}
+
+/// A step such as centring makes each feature depend on the whole row, but a Shapley value changes
+/// one cell with the others half way. This is how far that moves the features of a row against
+/// those of another. Two complementary mixtures of the rows hold each cell of both.
+Eigen::ArrayXf shift_of_frame(const Transform& transform, const MatrixView& row,
+                              const MatrixView& other) {
+  std::vector<double> cells = dense_copy(row);
+  append(cells, dense_copy(other));
+  const Index p = transform.n_features();
+  Eigen::ArrayXXf whole(p, 2);
+  Eigen::ArrayXXf mixed(p, 2);
+  const MatrixView both(cells.data(), 2, row.n_columns);
+  transform.apply(both, whole.data());
+  Eigen::ArrayXf signs(p);
+  Random random(0);
+  for (Index f = 0; const Index j : transform.scaler->columns()) {
+    const bool is_exchanged = random.uniform() < 0.5;
+    if (is_exchanged) std::swap(cells[j], cells[row.n_columns + j]);
+    signs[f++] = is_exchanged ? -1 : 1;
+  }
+  transform.apply(both, mixed.data());
+  return signs * (mixed.col(0) - mixed.col(1)) - (whole.col(0) - whole.col(1));
 }
 
 /// Up to a constant.
@@ -88,6 +112,18 @@ void Explainer::add_branch(const Predictor::Branch& branch, Job& job) {
       transformed_reference(reference, reference.in_proportion(n_backgrounds_), *branch.whole));
   Floats table(few.data(), p, n_backgrounds_);
   table.colwise() += (mean - table.rowwise().mean()).eval();
+  // Two spectra mixed cell by cell are no spectrum, and have wild derivatives.
+  Eigen::ArrayXf& mean_shift = mean_shifts_.emplace_back();
+  const MatrixView all = reference.rows.view();
+  for (const Index row : reference.ordered ? Rows() : chosen) {
+    job.checkpoint();
+    const Eigen::ArrayXf shift =
+        shift_of_frame(*branch.whole, row_range(all, row, row + 1), row_range(all, 0, 1));
+    if (mean_shift.size() == 0 && row > 0 && (shift == 0).all()) break;
+    if (row == 0) continue;
+    mean_shift.conservativeResizeLike(Eigen::ArrayXf::Zero(p));
+    mean_shift += shift / static_cast<float>(n);
+  }
   const Threads threads = predictor_.thread_safe() ? Threads::all : Threads::one;
   job.for_each(std::ssize(branch.families), threads, [&](Index place, Index) {
     const Index m = branch.families[place];
@@ -160,6 +196,18 @@ void Explainer::add_families(const MatrixView& row, Eigen::Ref<Table> by_column,
     const Index p = branch.whole->n_features();
     Buffer<float> features(p);
     branch.whole->apply(row, features.data());
+    Buffer<float> moved = features;
+    const Eigen::ArrayXf& mean_shift = mean_shifts_[backgrounds - backgrounds_.begin()];
+    // Each cell's share in moving the whole row.
+    Eigen::ArrayXd pulls = Eigen::ArrayXd::Zero(p);
+    if (mean_shift.size() > 0) {
+      const MatrixView first = row_range(stack.reference->rows.view(), 0, 1);
+      Floats(moved.data(), p, 1) += shift_of_frame(*branch.whole, row, first) - mean_shift;
+      pulls = (Floats(moved.data(), p, 1) -
+               Eigen::ArrayXXf::Map(backgrounds->data(), p, n_backgrounds_).rowwise().mean())
+                  .cast<double>();
+      pulls *= pulls.sum() / (std::pow(pulls.sum(), 2) + pulls.square().sum() + 1e-300);
+    }
     Table by_feature = Table::Zero(p, by_column.cols());
     for (const Index m : branch.families) {
       const Reaction of_row = react(branch, m, features.data(), 1, job);
@@ -169,9 +217,11 @@ void Explainer::add_families(const MatrixView& row, Eigen::Ref<Table> by_column,
       // The link is not linear. Its mean slope between the training rows and this one stands in.
       const double slope = in_evidence.abs().sum() / (in_scores.abs().sum() + 1e-300);
       const Comparison comparison = {
-          features.data(), backgrounds->data(), n_backgrounds_, p, &branch.reference, true};
+          moved.data(), backgrounds->data(), n_backgrounds_, p, &branch.reference, true};
       Table parts = slope * gain * (attribute(m, comparison, job) + offset);
-      add_up(parts, outputs_of(in_evidence.colwise().mean()));
+      const Table totals = outputs_of(in_evidence.colwise().mean());
+      parts.matrix() += pulls.matrix() * (totals - parts.colwise().sum()).eval().matrix();
+      add_up(parts, totals);
       by_feature += stack.families[m].weight * parts;
     }
     by_column(branch.whole->scaler->columns(), kAll) += by_feature;

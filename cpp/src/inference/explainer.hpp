@@ -58,6 +58,8 @@ class Explainer {
   std::optional<OwnedMatrix> short_backgrounds_;
   /// For each branch.
   std::vector<Buffer<float>> backgrounds_;
+  /// For each branch, the mean of shift_of_frame over the training rows; empty if there is none.
+  std::vector<Eigen::ArrayXf> mean_shifts_;
   /// For each family.
   std::vector<Baseline> baselines_;
 };

@@ -19,16 +19,23 @@ std::vector<double> find_depths(const MatrixView& X, const Depth& depth, const C
   return depths_from_idle_pools(ratios, contrasts, job);
 }
 
-/// The logarithms of the rows' depths, or else of how much they detect, if the levels differ in it.
-std::vector<double> find_confounder(const MatrixView& X, const std::vector<double>& depths,
-                                    const Contrasts& contrasts) {
-  const auto logarithm = [](double x) { return std::log(x); };
-  if (LevelDepths(depths, contrasts).differ()) return collect(depths, logarithm);
+Confounder as_confounder(const std::vector<double>& depths, bool is_clear) {
+  return {collect(depths, [](double x) { return std::log(x); }), is_clear};
+}
+
+/// Rows that were rescaled still show their depth in how many columns they detect.
+Confounder by_detection(const MatrixView& X, const Contrasts& contrasts) {
   std::vector<double> n_detected(X.n_rows, 1);
   for (Index row = 0; row < X.n_rows; ++row)
     for_each_nonzero(X, row, [&](Index, double x) { n_detected[row] += x > 0 ? 1 : 0; });
-  return LevelDepths(n_detected, contrasts).p_value < 0.01 ? collect(n_detected, logarithm)
-                                                           : std::vector<double>();
+  return as_confounder(n_detected, LevelDepths(n_detected, contrasts).p_value < 0.01);
+}
+
+Confounder find_confounder(const MatrixView& X, const std::vector<double>& depths,
+                           const Contrasts& contrasts) {
+  if (LevelDepths(depths, contrasts).differ()) return as_confounder(depths, true);
+  Confounder detected = by_detection(X, contrasts);
+  return detected.is_clear ? detected : as_confounder(depths, false);
 }
 
 }  // namespace
@@ -41,7 +48,11 @@ std::optional<Normalised> normalise(const MatrixView& given, const Study& study,
   const Index most_pools = std::clamp<Index>((Index{1} << 22) / X.n_rows, 64, 2000);
   auto [sign, found] = find_depth(X, study.levels().of_row, most_pools, job);
   // Were skewed values enough, a rise in most features of one level would pass for its depth.
-  if (sign < DepthSign::varying && !options.normalize) return {};
+  const auto has_depth = [&](DepthSign strength) {
+    return strength >= DepthSign::varying ||
+           (strength == DepthSign::skewed && by_detection(X, Contrasts(study)).is_clear);
+  };
+  if (!options.normalize && !has_depth(sign)) return {};
   const Depth depth = found ? *std::move(found) : Depth(X, {}, most_pools, job);
   require(depth.columns().size() > 1, "normalize needs at least two columns with positive values ",
           "that vary, but X has ", depth.columns().size(), ". Turn it off for such data.");
@@ -75,10 +86,10 @@ std::optional<Normalised> normalise(const MatrixView& given, const Study& study,
   };
   const auto both = [&](Index row, std::span<double> cells) {
     divide(row, cells);
-    if (result.confounder.empty()) to_logs(row, cells);
+    if (!result.confounder.is_clear) to_logs(row, cells);
   };
   result.X = OwnedMatrix::edited(rows, depth.exempt(), both, job);
-  if (!result.confounder.empty()) {
+  if (result.confounder.is_clear) {
     const OwnedMatrix even = divide_by_abundance(result.X, depth.exempt(), contrasts, job);
     result.X = OwnedMatrix::edited(even.view(), depth.exempt(), to_logs, job);
   }

@@ -84,7 +84,7 @@ std::vector<double> scores_within_levels(std::vector<double> values, const Contr
 class FeatureTests {
  public:
   FeatureTests(const MatrixView& X, const Contrasts& contrasts, const Rows& columns,
-               std::vector<double> confounder, Key seed, Job& job)
+               Confounder confounder, Key seed, Job& job)
       : contrasts_(contrasts),
         confounder_(std::move(confounder)),
         n_(X.n_rows),
@@ -158,7 +158,7 @@ class FeatureTests {
     for_each_column(X, columns, job, [&](Index j, const Column& column) {
       if (column.rows != nullptr) job.checkpoint();
       std::vector<double> values = all_cells(column, n_);
-      if (!confounder_.empty()) abundances[j] = Abundance(values);
+      if (!confounder_.log_depths.empty()) abundances[j] = Abundance(values);
       // Quartered, so that no difference overflows.
       as_array(values) /= 4;
       effects_.col(first + j) = standardised_effects(values, contrasts_);
@@ -167,9 +167,9 @@ class FeatureTests {
     Resampling::Tests shifts = resampling_.test(scores.shifts, scores.scales, job);
     Resampling::Tests spreads = test_spreads(scores, job);
     Resampling::Tests pairs = test_pairs(scores.within_levels, job);
-    if (!confounder_.empty()) {
+    if (!confounder_.log_depths.empty()) {
       const auto inflations = [&](const Resampling::Tests& tests, const std::vector<float>& of) {
-        return find_inflations(tests, of, abundances, confounder_, contrasts_);
+        return find_inflations(tests, of, abundances, confounder_, contrasts_, job);
       };
       // A shift shows in the other tests too.
       const Eigen::ArrayXd of_shifts = inflations(shifts, scores.shifts);
@@ -226,8 +226,7 @@ class FeatureTests {
   }
 
   const Contrasts& contrasts_;
-  /// As in Normalised.
-  std::vector<double> confounder_;
+  Confounder confounder_;
   Index n_;
   Index p_;
   Resampling resampling_;
@@ -297,8 +296,7 @@ Signature find_signature(const DistinctRows& rows, const SignatureOptions& optio
   const Contrasts contrasts(study);
   if (contrasts.count() == 0) return result;
   const FeatureTests tests(X, contrasts, columns,
-                           normalised ? normalised->confounder : std::vector<double>(),
-                           options.seed, job);
+                           normalised ? normalised->confounder : Confounder(), options.seed, job);
   const std::vector<double> p_values = join_tests(tests.p_values());
   const std::vector<double> q_values = to_q_values(p_values);
   const std::vector<double> stability =

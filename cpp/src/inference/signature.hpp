@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "data/columns.hpp"
-#include "inference/contrasts.hpp"
+#include "inference/abundance.hpp"
 #include "rpensemble/signature.hpp"
 
 namespace rpensemble::detail {
@@ -13,9 +13,7 @@ Signature find_signature(const DistinctRows& rows, const SignatureOptions& optio
 struct Normalised {
   std::vector<double> depths;
   OwnedMatrix X;
-  /// The logarithm of a measure of the depth, if the levels differ in it in a way that may not have
-  /// been undone.
-  std::vector<double> confounder;
+  Confounder confounder;
 };
 
 /// Nothing if the options or the values say that the rows have no depth.

@@ -24,8 +24,19 @@ namespace {
 
 namespace fs = std::filesystem;
 
-[[noreturn]] void fail(const char* action, const fs::path& path) {
-  throw fs::filesystem_error(action, path, {errno, std::generic_category()});
+/// Windows' narrow encodings cannot spell every path.
+std::string in_utf8(const fs::path& path) {
+  const std::u8string name = path.u8string();
+  return {name.begin(), name.end()};
+}
+
+[[noreturn]] void fail(const char* action, const fs::path& path,
+                       std::error_code cause = {errno, std::generic_category()}) {
+#ifdef _WIN32
+  throw fs::filesystem_error(text(action, " ", in_utf8(path)), cause);
+#else
+  throw fs::filesystem_error(action, path, cause);
+#endif
 }
 
 #ifdef _WIN32
@@ -70,15 +81,25 @@ void sync_folder(const fs::path& folder) {
 
 /// Also through a link to a file that does not exist yet. A loop of links throws.
 fs::path follow_links(const fs::path& path) {
-  const fs::path target = fs::weakly_canonical(fs::absolute(path));
-  return fs::is_symlink(target) ? follow_links(target.parent_path() / fs::read_symlink(target))
-                                : target;
+  std::error_code error;
+  const fs::path target = fs::weakly_canonical(fs::absolute(path), error);
+  if (error) fail("cannot write", path, error);
+  return fs::is_symlink(target, error)
+             ? follow_links(target.parent_path() / fs::read_symlink(target))
+             : target;
 }
 
 }  // namespace
 
+std::uintmax_t size_of_file(const fs::path& path) {
+  std::error_code error;
+  const std::uintmax_t size = fs::file_size(path, error);
+  if (error) fail("cannot read", path, error);
+  return size;
+}
+
 std::string read_file(const fs::path& path, std::uintmax_t most) {
-  std::string bytes(std::min(fs::file_size(path), most), '\0');
+  std::string bytes(std::min(size_of_file(path), most), '\0');
   if (!std::ifstream(path, std::ios::binary).read(bytes.data(), std::ssize(bytes))) {
     fail("cannot read", path);
   }
@@ -87,11 +108,9 @@ std::string read_file(const fs::path& path, std::uintmax_t most) {
 
 void replace_file(const fs::path& path, std::string_view bytes) {
   const fs::path target = follow_links(path);
-  const fs::file_status earlier = fs::status(target);
-  // Windows' narrow encodings cannot spell every path.
-  const std::u8string name = path.u8string();
-  require(!fs::exists(earlier) || fs::is_regular_file(earlier), '"',
-          std::string(name.begin(), name.end()),
+  std::error_code error;
+  const fs::file_status earlier = fs::status(target, error);
+  require(!fs::exists(earlier) || fs::is_regular_file(earlier), '"', in_utf8(path),
           "\" is a folder or a device. Give the path of a file.");
   const fs::path temporary = target.parent_path() / text(".rpensemble-", std::random_device()());
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(create_new(temporary), std::fclose);
@@ -104,14 +123,12 @@ void replace_file(const fs::path& path, std::string_view bytes) {
       fail("cannot write", path);
     }
     file.reset();
-    std::error_code error;
     fs::rename(temporary, target, error);
-    if (error) throw fs::filesystem_error("cannot replace", path, error);
+    if (error) fail("cannot replace", path, error);
     sync_folder(target.parent_path());
   } catch (...) {
     file.reset();
-    std::error_code ignored;
-    fs::remove(temporary, ignored);
+    fs::remove(temporary, error);
     throw;
   }
 }

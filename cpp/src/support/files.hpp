@@ -7,6 +7,7 @@
 
 namespace rpensemble::detail {
 
+std::uintmax_t size_of_file(const std::filesystem::path& path);
 /// The first `most` bytes, or all if there are fewer.
 std::string read_file(const std::filesystem::path& path, std::uintmax_t most = UINTMAX_MAX);
 

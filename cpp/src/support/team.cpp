@@ -41,6 +41,8 @@ void before_fork() {
 thread_local int thread_limit = 0;
 #endif
 
+}  // namespace
+
 /// A count that one thread raises and another waits for. Parallel loops follow each other closely,
 /// so a wait starts awake.
 class Signal {
@@ -65,8 +67,6 @@ class Signal {
   std::mutex mutex_;
   std::condition_variable raised_;
 };
-
-}  // namespace
 
 class Team::Helpers {
  public:
