@@ -33,7 +33,9 @@ def small_problems() -> dict[str, Any]:
 
 def wide_problems() -> dict[str, Any]:
     kinds = ("normal", "discrete", "skewed", "counts", "spectra")
+    X, y, _, _ = Design(size=84, strength=5, seed=1).draw(0)
     return {
+        "shared factor": (X + 1.5 * np.random.default_rng(0).normal(size=(84, 1)), y),
         **{
             f"Model {number}": datasets.make_model(number, 84, n_features=200, random_state=1)
             for number in range(1, 6)

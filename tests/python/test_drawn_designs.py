@@ -153,6 +153,22 @@ def test_a_depth_that_dividing_cannot_undo_finds_no_features(values):
     assert found["true features found"] > 0.4
 
 
+@pytest.mark.parametrize("written", ["with a background", "FPKM"])
+def test_a_depth_that_hardly_shows_finds_no_features(written):
+    y, sizes = np.arange(100) % 2, []
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        depths = np.exp(rng.normal(0, 0.2, 100)) * (3 if written == "FPKM" else 1.1) ** y
+        amounts = rng.lognormal(2, 1.7, 400) * rng.gamma(10, 0.1, (100, 400)) * depths[:, None]
+        if written == "FPKM":
+            reads = rng.poisson(amounts)
+            X = reads / reads.sum(axis=1, keepdims=True) / rng.lognormal(0, 0.7, 400)
+        else:
+            X = amounts + rng.lognormal(2, 0.7, 400) * rng.lognormal(0, 0.1, amounts.shape)
+        sizes.append(SignatureSelector(random_state=0).fit(X, y).get_support().sum())
+    assert sum(sizes) <= 4
+
+
 def test_a_row_is_rounded_or_not_whatever_comes_with_it():
     design = Design(size=60, values="discrete")
     (X, y, _, _), rows = design.draw(0), design.draw_new(0, 2).X[:2]

@@ -77,6 +77,15 @@ def test_parts_of_long_rows_are_close_to_sampled_values(name, most, number):
     assert np.linalg.norm(model.explain(X[60:]).values - sampled) < most * np.linalg.norm(sampled)
 
 
+def test_a_factor_that_all_columns_share_turns_no_sign():
+    rng, y = np.random.default_rng(1), np.arange(64) % 2
+    X = rng.normal(size=(64, 150)) + 1.5 * rng.normal(size=(64, 1))
+    X[:, :5] += 1.5 * y[:, None]
+    model = AutoProjectionClassifier(random_state=0).fit(X[:60], y[:60])
+    sampled = np.array([sample_shapley_values(model, row, X[:60]) for row in X[60:]])
+    assert np.linalg.norm(model.explain(X[60:]).values - sampled) < 0.3 * np.linalg.norm(sampled)
+
+
 @pytest.mark.parametrize("p", [8, 60])
 def test_what_is_not_known_favours_no_feature(p):
     X, y = blobs(90, p, 3)

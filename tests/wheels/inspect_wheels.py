@@ -24,13 +24,11 @@ def check_macos(module, tag):
     assert needed == ["/usr/lib/libSystem.B.dylib"]
     # Any other symbol is bound to that library. These are looked up in the process.
     left_open = {own.symbol.name for own in binary.bindings if own.library_ordinal != 1}
-    weak = {own.symbol.name for own in binary.bindings if own.binding_class == own.CLASS.WEAK}
     assert "_PyErr_CheckSignals" in left_open
-    assert all(re.match("__?Py", name) for name in left_open - weak), left_open
-    # Two copies of a C++ symbol would bind to each other.
-    exported = {own.name for own in binary.exported_symbols}
-    assert {"_PyInit__core", "_rpensemble_module"} <= exported
-    assert not any(re.match("__Z(?!.*rpensemble)", name) for name in exported | weak), exported
+    assert all(re.match("__?Py", name) for name in left_open), left_open
+    # A weak symbol could be bound to another library's copy.
+    assert not {flag.name for flag in binary.header.flags_list} & {"WEAK_DEFINES", "BINDS_TO_WEAK"}
+    assert {"_PyInit__core", "_rpensemble_module"} <= {own.name for own in binary.exported_symbols}
     # Apple's processors run no unsigned code.
     assert processor != "arm64" or binary.has_code_signature
 
@@ -55,7 +53,7 @@ def check(path):
     elif tag.startswith("win"):
         check_windows(module)
     else:
-        assert int(tag.split("_")[2]) <= 28, "It needs too new a glibc."
+        assert int(re.search(r"manylinux_2_(\d+)", tag)[1]) <= 28, "It needs too new a glibc."
         assert "rpensemble/lib/librpensemble.a" in names
 
 

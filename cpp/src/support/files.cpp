@@ -128,6 +128,8 @@ void replace_file(const fs::path& path, std::string_view bytes) {
     sync_folder(target.parent_path());
   } catch (...) {
     file.reset();
+    // Windows removes no read-only file.
+    fs::permissions(temporary, fs::perms::owner_write, fs::perm_options::add, error);
     fs::remove(temporary, error);
     throw;
   }

@@ -1,5 +1,6 @@
-// The operators new and delete of a module that has its own copy of the C++ runtime. On macOS the
-// runtime's would be shared with the whole process. On Windows they are slow.
+// The operators new and delete of the Windows wheel, which has its own copy of the C++ runtime.
+#include <windows.h>
+
 #include <array>
 #include <bit>
 #include <cstdlib>
@@ -7,13 +8,10 @@
 #include <new>
 #include <utility>
 
-#ifdef _WIN32
-#include <windows.h>
-#endif
+extern "C" BOOLEAN NTAPI RtlDllShutdownInProgress();
 
 namespace {
 
-#ifdef _WIN32
 // Windows hands each large block back to the system, and the next one then faults on every page. So
 // freed ones are kept for reuse, as glibc keeps them. Small ones come from a heap of their own,
 // since the one that Python has left in fragments is slow to search.
@@ -64,7 +62,8 @@ void* take(std::size_t size) {
 }
 
 void give_back(void* block) {
-  if (block == nullptr) return;
+  // At exit, Windows has ended the other threads, and one of them may have held a lock.
+  if (block == nullptr || RtlDllShutdownInProgress()) return;
   Spares& own = spares();
   Header* header = static_cast<Header*>(block) - 1;
   if (is_kept(header->size)) {
@@ -77,10 +76,6 @@ void give_back(void* block) {
   }
   HeapFree(own.heap, 0, header);
 }
-#else
-void* take(std::size_t bytes) { return std::malloc(bytes); }
-void give_back(void* block) { std::free(block); }
-#endif
 
 void* checked(void* block) { return block != nullptr ? block : throw std::bad_alloc(); }
 
@@ -92,16 +87,3 @@ void operator delete(void* block) noexcept { give_back(block); }
 void operator delete[](void* block) noexcept { give_back(block); }
 void operator delete(void* block, std::size_t) noexcept { give_back(block); }
 void operator delete[](void* block, std::size_t) noexcept { give_back(block); }
-
-#ifdef __APPLE__
-void* operator new(std::size_t bytes, std::align_val_t step) {
-  void* block = nullptr;
-  posix_memalign(&block, static_cast<std::size_t>(step), bytes);
-  return checked(block);
-}
-void* operator new[](std::size_t bytes, std::align_val_t step) { return operator new(bytes, step); }
-void operator delete(void* block, std::align_val_t) noexcept { give_back(block); }
-void operator delete[](void* block, std::align_val_t) noexcept { give_back(block); }
-void operator delete(void* block, std::size_t, std::align_val_t) noexcept { give_back(block); }
-void operator delete[](void* block, std::size_t, std::align_val_t) noexcept { give_back(block); }
-#endif
